@@ -1,0 +1,1 @@
+"""Training, export to ONNX and the parity gate: the only home of torch."""

@@ -1,0 +1,36 @@
+"""Exports the BERT-family models, the sentence encoder and the question classifier, with optimum."""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from optimum.exporters.onnx import onnx_export_from_model
+from transformers import AutoModel, AutoTokenizer
+
+from fieldassist.files import write_document
+from fieldassist.models.encoder import EncoderConfig
+from fieldassist_export.checkpoints import Checkpoint
+
+
+def load_encoder(checkpoint: Checkpoint) -> Any:
+    # Eager attention traces to the pattern that ONNX Runtime fuses.
+    return AutoModel.from_pretrained(checkpoint.folder, attn_implementation="eager").float().eval()
+
+
+def export_encoder(model: Any, checkpoint: Checkpoint, folder: Path) -> None:
+    export_graph(model, checkpoint, "feature-extraction", folder)
+    pooling = checkpoint.folder / "1_Pooling" / "config.json"
+    by_first_token = pooling.is_file() and json.loads(pooling.read_bytes())["pooling_mode_cls_token"]
+    config = EncoderConfig(width=model.config.hidden_size, pooling="cls" if by_first_token else "mean")
+    write_document(folder / "config.json", config)
+
+
+def export_graph(model: Any, checkpoint: Checkpoint, task: str, folder: Path) -> None:
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        # The parity gate validates, through the code that the laptop runs.
+        onnx_export_from_model(model, scratch, task=task, do_validation=False)
+        for file in Path(scratch).glob("model.onnx*"):
+            shutil.move(file, folder)
+    AutoTokenizer.from_pretrained(checkpoint.folder).backend_tokenizer.save(str(folder / "tokenizer.json"))

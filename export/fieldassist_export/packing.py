@@ -1,0 +1,112 @@
+"""Builds a model pack part by part. A part that has passed the gate is not built again after an interruption."""
+
+import hashlib
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from fieldassist.files import sha256_of, write_document
+from fieldassist.models.encoder import Encoder
+from fieldassist.models.pack import MANIFEST, PackedFile, PackManifest, Provider, Variant
+from fieldassist_export import bert, decoder, parity, samples
+from fieldassist_export.checkpoints import Checkpoint, fetch, weights_hash
+from fieldassist_export.decoder_graph import Precision
+from fieldassist_export.questions import model as classifier
+from kg_snapshot.sources import STARTER
+from kg_snapshot.tables import compile_sources
+
+CALIBRATION_SAMPLES = 8
+PARITY_QUESTIONS = 400
+
+
+class PackBuilder:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._parts: dict[str, dict[Provider, Variant]] = {}
+        self._starter = compile_sources([STARTER])
+
+    def add_encoder(self, source: str) -> None:
+        checkpoint = fetch(source)
+        model = bert.load_encoder(checkpoint)
+
+        def build(folder: Path) -> parity.Report:
+            bert.export_encoder(model, checkpoint, folder)
+            texts = [fact.full_text for fact in self._starter.facts[::150]]
+            texts += [*samples.sample_questions(self._starter, 100), "水稻稻瘟病怎么防治", " ".join(texts)]
+            return parity.gate(source, parity.measure_encoder(model, checkpoint, folder, texts), parity.ENCODER)
+
+        self._add("encoder", "cpu", checkpoint, model, "fp32", build)
+
+    def add_classifier(self) -> None:
+        base = fetch(classifier.BASE)
+        model = classifier.load_trained(base)
+
+        def build(folder: Path) -> parity.Report:
+            classifier.export(base, folder)
+            questions = samples.sample_questions(self._starter, PARITY_QUESTIONS)
+            return parity.gate("The classifier", classifier.measure_parity(model, folder, questions), parity.CLASSIFIER)
+
+        self._add("classifier", "cpu", base, model, "fp32", build)
+
+    def add_decoder(self, source: str, provider: Provider, precision: Precision) -> None:
+        """After the encoder, which gives its token vectors."""
+        checkpoint = fetch(source)
+        model = decoder.load(checkpoint)
+        encoder = self._parts["encoder"]["cpu"]
+
+        def build(folder: Path) -> parity.Report:
+            real = samples.decoder_samples(self._starter)
+            calibration, unseen = real[:CALIBRATION_SAMPLES], real[CALIBRATION_SAMPLES:]
+            decoder.export(model, checkpoint, precision, Encoder(self._folder / encoder.folder), calibration, folder)
+            limits = parity.FULL_PRECISION if precision == "fp32" else parity.REDUCED_PRECISION
+            return parity.gate(f"{source} in {precision}", parity.measure_decoder(model, folder, unseen), limits)
+
+        self._add("decoder", provider, checkpoint, model, precision, build, encoder.weights)
+
+    def finish(self) -> None:
+        """The manifest comes last: a folder without one is no pack."""
+        packed = {variant.folder for part in self._parts.values() for variant in part.values()}
+        for path in self._folder.glob("*/variant.json"):
+            if path.parent.name not in packed:
+                shutil.rmtree(path.parent)
+        write_document(self._folder / MANIFEST, PackManifest(parts=self._parts))
+
+    def _add(
+        self,
+        part: str,
+        provider: Provider,
+        checkpoint: Checkpoint,
+        model: Any,
+        precision: str,
+        build: Callable[[Path], parity.Report],
+        depends_on: str = "",
+    ) -> None:
+        weights = weights_hash(model)
+        recipe = hashlib.sha256(f"{weights}{depends_on}".encode()).hexdigest()[:8]
+        folder = self._folder / f"{part}-{precision}-{recipe}"
+        record = folder / "variant.json"
+        if not record.is_file():
+            print(f"Exporting the {part}, {checkpoint.name}, in {precision}", file=sys.stderr)
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir(parents=True)
+            try:
+                report = build(folder)
+            except BaseException:
+                shutil.rmtree(folder, ignore_errors=True)
+                raise
+            files = {path.name: PackedFile(size=path.stat().st_size, sha256=sha256_of(path)) for path in sorted(folder.iterdir())}
+            variant = Variant(
+                folder=folder.name,
+                source=checkpoint.name,
+                weights=weights,
+                licence=checkpoint.licence,
+                precision=precision,
+                parity=report,
+                files=files,
+            )
+            write_document(record, variant)
+        variant = self._parts.setdefault(part, {})[provider] = Variant.model_validate_json(record.read_bytes())
+        megabytes = sum(file.size for file in variant.files.values()) / 1e6
+        print(f"The {part} has passed parity and is packed: {megabytes:.0f} MB", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""Training data and training for the question classifier."""

@@ -1,0 +1,1 @@
+"""From what is asked to evidence, and from evidence to checked sentences."""

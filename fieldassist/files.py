@@ -1,0 +1,60 @@
+"""Hashed, versioned and atomically written files: what packs, snapshots and the pointer share."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+from pydantic import BaseModel, StringConstraints
+
+from fieldassist.errors import InstallError, first_fault
+
+# One path component, so that no manifest can point outside its folder.
+FileName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")]
+Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+
+
+class Versioned(BaseModel):
+    """A stored document. The default of `format` is the newest that this release reads."""
+
+    format: int = 1
+
+
+Document = TypeVar("Document", bound=Versioned)
+
+
+def parse_versioned(kind: type[Document], content: bytes, name: str, mend: str) -> Document:
+    try:
+        fields = json.loads(content)
+        stored = Versioned.model_validate(fields).format
+        if stored > kind.model_fields["format"].default:
+            raise InstallError(f"{name} has format {stored}, newer than this release reads. Upgrade fieldassist.")
+        return kind.model_validate(fields)
+    except ValueError as error:
+        raise InstallError(f"{name} is damaged ({first_fault(error)}). {mend}") from error
+
+
+def read_versioned(kind: type[Document], path: Path, mend: str) -> Document:
+    if not path.is_file():
+        raise InstallError(f"{path} is missing. {mend}")
+    return parse_versioned(kind, path.read_bytes(), str(path), mend)
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    staged = path.with_name(f"{path.name}.{os.getpid()}.tmp")
+    with staged.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    staged.replace(path)
+
+
+def write_document(path: Path, document: BaseModel) -> None:
+    write_atomically(path, document.model_dump_json(indent=1).encode())

@@ -1,0 +1,1 @@
+"""Setting a laptop up, and finding what is wrong with one."""

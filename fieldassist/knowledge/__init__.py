@@ -1,0 +1,1 @@
+"""Snapshots of the knowledge graph, and the Kùzu cache built from them."""

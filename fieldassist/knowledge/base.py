@@ -1,0 +1,106 @@
+"""A snapshot made ready for questions: its graph, names and vectors, from a cache that can be rebuilt."""
+
+import functools
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+
+from fieldassist.arrays import Floats
+from fieldassist.files import sha256_of, write_atomically
+from fieldassist.knowledge import graph
+from fieldassist.knowledge.lexicon import Lexicon
+from fieldassist.knowledge.records import Fact, LabelUse, Name
+from fieldassist.knowledge.schema import entity, kind_of, name_of
+from fieldassist.knowledge.snapshot import Snapshot, text_key
+from fieldassist.models.encoder import Encoder
+
+CACHE_LAYOUT = 1  # raise it when the graph's tables or Kùzu's version change
+_CACHED = ("graph.kuzu", "keys.npy", "vectors.npy")
+
+
+def cache_folder(cache: Path, snapshot: Snapshot) -> Path:
+    return cache / "graphs" / f"{snapshot.manifest.id}-{CACHE_LAYOUT}"
+
+
+def prepare_cache(cache: Path, snapshot: Snapshot) -> Path:
+    """Kùzu gives wrong rows from a damaged file without complaint, so the files are hashed at every start."""
+    folder = cache_folder(cache, snapshot)
+    checksums = folder / "checksums"
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_suffix(".lock")):
+        if checksums.is_file() and checksums.read_bytes() == _checksums(folder):
+            return folder
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(exist_ok=True)
+        graph.create(folder / "graph.kuzu", list(snapshot.rows("facts", Fact)), snapshot.rows("labels", LabelUse))
+        vectors = snapshot.vectors()
+        np.save(folder / "keys.npy", vectors["key"])
+        np.save(folder / "vectors.npy", vectors["vector"])
+        write_atomically(checksums, _checksums(folder))
+    return folder
+
+
+def _checksums(folder: Path) -> bytes:
+    return " ".join(sha256_of(folder / name) for name in _CACHED if (folder / name).is_file()).encode()
+
+
+class Knowledge:
+    def __init__(self, snapshot: Snapshot, cache: Path, encoder: Encoder) -> None:
+        folder = prepare_cache(cache, snapshot)
+        self.manifest = snapshot.manifest
+        self.encoder = encoder
+        self.graph = graph.Graph(folder / "graph.kuzu")
+        self.lexicon = Lexicon(snapshot.rows("names", Name))
+        self._keys = np.load(folder / "keys.npy")
+        self._vectors = np.load(folder / "vectors.npy", mmap_mode="r")
+        # Both are bounded by the snapshot, which never changes.
+        self.problems = functools.cache(self._problems)
+        self.subgroups = functools.cache(self._subgroups)
+
+    def vectors(self, texts: Sequence[str]) -> Floats:
+        """From the snapshot where it has them, else encoded now."""
+        keys = np.array([text_key(text) for text in texts], np.uint64)
+        rows = np.searchsorted(self._keys, keys)
+        stored = np.searchsorted(self._keys, keys, side="right") > rows
+        vectors = np.empty((len(texts), self.encoder.config.width), np.float32)
+        vectors[stored] = self._vectors[rows[stored]]
+        vectors[~stored] = self.encoder.embed([texts[index] for index in np.flatnonzero(~stored)])
+        return vectors
+
+    def hosts(self, problem: str) -> list[str]:
+        return sorted({name_of(fact.object) for fact in self.graph.facts_of(problem, "affects")})
+
+    def covers(self, crop: str) -> bool:
+        """Whether it is known by more than its name."""
+        own = entity("crop", crop)
+        return bool(
+            self.problems(crop)
+            or any(fact.relation != "is a" for fact in self.graph.facts(own, crop))
+            or self.graph.facts_into(own, "variety of")
+            or self.graph.label_uses(crop)
+        )
+
+    def members(self, group: str, crop: str) -> list[str]:
+        """The crop's problems that belong to the group."""
+        groups = self.subgroups(group)
+        return [problem for problem, own in self.problems(crop).items() if own.intersection(groups)]
+
+    def _problems(self, crop: str) -> dict[str, set[str]]:
+        """The crop's problems, each with its groups."""
+        problems: dict[str, set[str]] = {}
+        for fact in sorted(self.graph.problem_facts(crop, ["affects", "is a"]), key=lambda fact: fact.relation):
+            groups = problems.setdefault(fact.subject, set())
+            if fact.relation == "is a":
+                groups.add(fact.object)
+        return problems
+
+    def _subgroups(self, group: str) -> tuple[str, ...]:
+        """The group itself, and all below it."""
+        found = [group]
+        for parent in found:
+            below = (fact.subject for fact in self.graph.facts_into(parent, "is a"))
+            found += [child for child in dict.fromkeys(below) if kind_of(child) == "group" and child not in found]
+        return tuple(found)

@@ -1,0 +1,190 @@
+"""The one place that speaks Cypher to Kùzu. Values always travel as parameters."""
+
+import csv
+import itertools
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, cast
+
+import kuzu
+
+from fieldassist.knowledge.plans import Match, Plan
+from fieldassist.knowledge.records import Fact, LabelUse
+from fieldassist.knowledge.schema import entity, kind_of
+
+HUB_LIMIT = 64
+_COLUMN_TYPES: dict[Any, str] = {str: "STRING", bool: "BOOLEAN", int: "INT64", float | None: "DOUBLE"}
+_BOUNDS = {
+    "lt": "{f}.low < {v}",
+    "le": "{f}.low <= {v}",
+    "gt": "{f}.high > {v}",
+    "ge": "{f}.high >= {v}",
+    "eq": "{f}.low <= {v} AND {f}.high >= {v}",
+}
+
+
+def _database(path: Path, *, read_only: bool) -> kuzu.Database:
+    # By default Kùzu maps 8 TB and takes most of the memory.
+    pool = 2**28 if read_only else 2**31
+    return kuzu.Database(str(path), read_only=read_only, buffer_pool_size=pool, max_db_size=2**34)
+
+
+def create(path: Path, facts: Sequence[Fact], labels: Iterable[LabelUse]) -> None:
+    ends = {end for fact in facts for end in (fact.subject, fact.object)}
+    fact_row, label_row = (attrgetter(*(field.name for field in fields(kind))) for kind in (Fact, LabelUse))
+    with _database(path, read_only=False) as database, kuzu.Connection(database) as connection:
+        connection.execute("CREATE NODE TABLE Entity(id STRING, kind STRING, PRIMARY KEY(id))")
+        connection.execute(f"CREATE REL TABLE Fact(FROM Entity TO Entity, {_columns(Fact)})")
+        connection.execute(f"CREATE NODE TABLE LabelUse({_columns(LabelUse)}, PRIMARY KEY(id))")
+        _copy(connection, "Entity", ((end, kind_of(end)) for end in sorted(ends)))
+        _copy(connection, "Fact", ((fact.subject, fact.object, *fact_row(fact)) for fact in facts))
+        _copy(connection, "LabelUse", map(label_row, labels))
+
+
+def _columns(record: Any) -> str:
+    return ", ".join(f"`{field.name}` {_COLUMN_TYPES[field.type]}" for field in fields(record))
+
+
+def _copy(connection: kuzu.Connection, table: str, rows: Iterable[Sequence[object]]) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "rows.csv")
+        with path.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file, lineterminator="\n").writerows(rows)
+        literal = path.as_posix().replace("\\", "\\\\").replace("'", "\\'")  # COPY takes no parameter
+        connection.execute(f"""COPY {table} FROM '{literal}' (header=false, auto_detect=false, escape='"')""")
+
+
+def _present(row: dict[str, Any]) -> dict[str, Any]:
+    """Kùzu stores a blank as NULL, and adds keys of its own."""
+    return {key: value for key, value in row.items() if value is not None and not key.startswith("_")}
+
+
+def _holds(fact: str) -> str:
+    return f"({fact}.crop IS NULL OR {fact}.crop = $crop)"
+
+
+class Graph:
+    def __init__(self, path: Path) -> None:
+        self._database = _database(path, read_only=True)
+        self._connection = kuzu.Connection(self._database, num_threads=1)
+
+    def close(self) -> None:
+        self._connection.close()
+        self._database.close()
+
+    def facts(self, subject: str, crop: str) -> list[Fact]:
+        """What holds for the subject on this crop, or on any."""
+        query = f"MATCH (:Entity {{id: $subject}})-[f:Fact]->() WHERE {_holds('f')} RETURN f"
+        return self._facts(f"{query} ORDER BY f.rank, f.id LIMIT {4 * HUB_LIMIT}", subject=subject, crop=crop)
+
+    def facts_of(self, subject: str, relation: str) -> list[Fact]:
+        query = "MATCH (:Entity {id: $subject})-[f:Fact]->() WHERE f.relation = $relation RETURN f"
+        return self._facts(query, subject=subject, relation=relation)
+
+    def facts_into(self, target: str, relation: str) -> list[Fact]:
+        query = "MATCH ()-[f:Fact]->(:Entity {id: $target}) WHERE f.relation = $relation RETURN f"
+        return self._facts(query, target=target, relation=relation)
+
+    def onward(self, subject: str, crop: str, via: Sequence[str], then: Sequence[str]) -> list[tuple[Fact, Fact]]:
+        """Paths of two hops, each hop holding for this crop."""
+        rows = self._rows(
+            f"""MATCH (s:Entity {{id: $subject}})-[a:Fact]->(m:Entity)-[b:Fact]->()
+            WHERE a.relation IN $via AND b.relation IN $onward AND m.id <> s.id AND {_holds("a")} AND {_holds("b")}
+            RETURN a, b ORDER BY b.rank, b.id LIMIT {HUB_LIMIT}""",
+            {"subject": subject, "crop": crop, "via": list(via), "onward": list(then)},
+        )
+        return [(Fact(**_present(first)), Fact(**_present(second))) for first, second in rows]
+
+    def problem_facts(self, crop: str, relations: Sequence[str]) -> list[Fact]:
+        """These relations of every problem of the crop."""
+        return self._facts(
+            f"""MATCH (:Entity {{id: $host}})<-[a:Fact]-(p:Entity) WHERE a.relation = 'affects'
+            WITH DISTINCT p MATCH (p)-[f:Fact]->() WHERE f.relation IN $relations AND {_holds("f")} RETURN f""",
+            host=entity("crop", crop),
+            crop=crop,
+            relations=list(relations),
+        )
+
+    def label_uses(self, crop: str) -> list[LabelUse]:
+        rows = self._rows("MATCH (u:LabelUse) WHERE u.crop = $crop RETURN u ORDER BY u.product, u.id", {"crop": crop})
+        return [LabelUse(**_present(use)) for (use,) in rows]
+
+    def connections(self, kind: str, others: Sequence[str]) -> list[tuple[str, bool]]:
+        """The relations between entities of this kind and any of the others, and whether they point inward."""
+        return [
+            (relation, inward)
+            for inward, arrow in ((False, "-[f:Fact]->"), (True, "<-[f:Fact]-"))
+            for (relation,) in self._rows(
+                f"""MATCH (x:Entity){arrow}(o:Entity) WHERE x.kind = $kind AND o.id IN $others
+                RETURN DISTINCT f.relation AS relation ORDER BY relation""",
+                {"kind": kind, "others": list(others)},
+            )
+        ]
+
+    def attributes(self, kind: str) -> dict[str, str]:
+        """The numeric relations of this kind, with their units."""
+        query = """MATCH (x:Entity)-[f:Fact]->() WHERE x.kind = $kind AND f.low IS NOT NULL
+            RETURN DISTINCT f.relation AS relation, f.unit ORDER BY relation"""
+        return {relation: unit or "" for relation, unit in self._rows(query, {"kind": kind})}
+
+    def execute(self, plan: Plan) -> list[Match]:
+        query, parameters = compile_plan(plan)
+        found: dict[str, Match] = {}
+        for target, *facts in self._rows(query, parameters):
+            found.setdefault(target, Match(target, tuple(Fact(**_present(fact)) for fact in facts)))
+        matches = list(found.values())
+        if not plan.ranked_by or len(matches) <= plan.top:
+            return matches
+        value = attrgetter("low" if plan.operation == "lowest" else "high")
+        cut = value(matches[plan.top - 1].facts[-1])
+        return matches[: plan.top] + [tie for tie in matches[plan.top :] if value(tie.facts[-1]) == cut]
+
+    def _facts(self, query: str, **parameters: object) -> list[Fact]:
+        return sorted((Fact(**_present(fact)) for (fact,) in self._rows(query, parameters)), key=attrgetter("order"))
+
+    def _rows(self, query: str, parameters: dict[str, Any]) -> list[list[Any]]:
+        result = cast(kuzu.QueryResult, self._connection.execute(query, parameters))
+        return cast(list[list[Any]], result.get_all())
+
+
+def compile_plan(plan: Plan) -> tuple[str, dict[str, Any]]:
+    """The query's text depends on the plan's shape alone."""
+    parameters: dict[str, Any] = {"kind": plan.kind}
+    clauses, exclusions, facts = ["MATCH (x:Entity) WHERE x.kind = $kind"], [], []
+
+    def match(relation: str, test: str, value: object = None, *, inward: bool = False, negated: bool = False) -> None:
+        n = len(facts) + len(exclusions)
+        parameters[f"r{n}"] = relation
+        tests = [f"f{n}.relation = $r{n}", test.format(f=f"f{n}", o=f"o{n}", v=f"$v{n}")]
+        if value is not None:
+            parameters[f"v{n}"] = value
+        if plan.crop:
+            parameters["crop"] = plan.crop
+            tests.append(_holds(f"f{n}"))
+        arrow = f"<-[f{n}:Fact]-" if inward else f"-[f{n}:Fact]->"
+        clause = f"MATCH (x){arrow}(o{n}:Entity) WHERE {' AND '.join(tests)}"
+        if negated:
+            exclusions.append(f"NOT EXISTS {{ {clause} }}")
+        else:
+            clauses.append(clause)
+            facts.append(f"f{n}")
+
+    for link in plan.links:
+        match(link.relation, "{o}.id IN {v}", list(link.entities), inward=link.inward, negated=link.negated)
+    for bound in plan.bounds:
+        match(bound.relation, _BOUNDS[bound.comparison], float(bound.value))
+    order = ["x.id", *(f"{fact}.id" for fact in facts)]
+    if plan.ranked_by:
+        match(plan.ranked_by, "{f}.low IS NOT NULL")
+        order.insert(0, f"{facts[-1]}.low" if plan.operation == "lowest" else f"{facts[-1]}.high DESC")
+    same_crop = [
+        f"({a}.crop IS NULL OR {b}.crop IS NULL OR {a}.crop = {b}.crop)"
+        for a, b in itertools.combinations(facts if plan.kind == "problem" else [], 2)
+    ]
+    if same_crop or exclusions:
+        clauses.append(f"WITH {', '.join(['x', *facts])} WHERE {' AND '.join(same_crop + exclusions)}")
+    clauses.append(f"RETURN {', '.join(['x.id', *facts])} ORDER BY {', '.join(order)}")
+    return "\n".join(clauses), parameters

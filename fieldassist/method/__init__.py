@@ -1,0 +1,1 @@
+"""Entropy filtering and KG-weighted decoding."""

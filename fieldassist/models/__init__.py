@@ -1,0 +1,1 @@
+"""The model pack and the ONNX Runtime sessions that run it."""

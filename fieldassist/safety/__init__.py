@@ -1,0 +1,1 @@
+"""The rules that stand between the models and the reader."""

@@ -1,0 +1,1 @@
+"""From a question's words to what is asked, and about what."""

@@ -1,0 +1,1 @@
+"""Turns tables of knowledge into snapshots."""
