@@ -32,7 +32,7 @@ class PackBuilder:
         model = bert.load_encoder(checkpoint)
 
         def build(folder: Path) -> parity.Report:
-            bert.export_encoder(model, checkpoint, folder)
+            bert.export_encoder(model, checkpoint, folder, tuned=False)
             texts = [fact.full_text for fact in self._starter.facts[::150]]
             texts += [*samples.sample_questions(self._starter, 100), "水稻稻瘟病怎么防治", " ".join(texts)]
             return parity.gate(source, parity.measure_encoder(model, checkpoint, folder, texts), parity.ENCODER)

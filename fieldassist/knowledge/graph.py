@@ -114,15 +114,29 @@ class Graph:
 
     def connections(self, kind: str, others: Sequence[str]) -> list[tuple[str, bool]]:
         """The relations between entities of this kind and any of the others, and whether they point inward."""
+        return self._relations(kind, "o.id", others)
+
+    def relations_between(self, kind: str, other_kinds: Sequence[str]) -> list[tuple[str, bool]]:
+        return self._relations(kind, "o.kind", other_kinds)
+
+    def _relations(self, kind: str, field: str, others: Sequence[str]) -> list[tuple[str, bool]]:
         return [
             (relation, inward)
             for inward, arrow in ((False, "-[f:Fact]->"), (True, "<-[f:Fact]-"))
+            if others
             for (relation,) in self._rows(
-                f"""MATCH (x:Entity){arrow}(o:Entity) WHERE x.kind = $kind AND o.id IN $others
+                f"""MATCH (x:Entity){arrow}(o:Entity) WHERE x.kind = $kind AND {field} IN $others
                 RETURN DISTINCT f.relation AS relation ORDER BY relation""",
                 {"kind": kind, "others": list(others)},
             )
         ]
+
+    def has_relation(self, relation: str) -> bool:
+        return bool(self._rows("MATCH ()-[f:Fact]->() WHERE f.relation = $name RETURN 1 LIMIT 1", {"name": relation}))
+
+    def product_actives(self) -> list[tuple[str, str]]:
+        query = "MATCH (u:LabelUse) WHERE u.actives IS NOT NULL RETURN DISTINCT u.product, u.actives"
+        return [(product, actives) for product, actives in self._rows(query, {})]
 
     def attributes(self, kind: str) -> dict[str, str]:
         """The numeric relations of this kind, with their units."""

@@ -48,6 +48,9 @@ class Lexicon:
         aliases = [name.name for name in self._by_entity.get(entity, ()) if name.crop in ("", crop)]
         return list(dict.fromkeys([name_of(entity), *aliases]))
 
+    def all_names(self, kind: str) -> list[str]:
+        return [name.name for entity in self.entities(kind) for name in self._by_entity[entity]]
+
     def scan(self, words: Sequence[Word], kinds: Collection[str] = (), skip: Collection[int] = ()) -> list[Mention]:
         """From the left, the longest name at each word. No name starts at a word in `skip`."""
         found, start = [], 0

@@ -1,6 +1,6 @@
 """KG-weighted greedy decoding (Jiang, Yan and Liu 2025), with tokens drafted from the evidence."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +57,7 @@ def draft(evidence: Sequence[int], written: Sequence[int], limit: int) -> list[i
 
 def decode(
     context: Context, prompt: Sequence[int], limit: int, score: Scorer, evidence: Sequence[int] = ()
-) -> Iterator[Step]:
+) -> Generator[Step, None, None]:
     """The same tokens as decoding one by one: a drafted token stands only if the scorer would choose it."""
     stop = context.decoder.chat.template.stop
     unread = context.reuse(prompt)

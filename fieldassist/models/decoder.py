@@ -1,5 +1,6 @@
 """The language model: one forward pass over a fixed-size KV cache that is updated in place."""
 
+import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -9,7 +10,9 @@ from pydantic import BaseModel
 
 from fieldassist.arrays import Flags, Floats
 from fieldassist.models.chat import Chat
-from fieldassist.models.sessions import Session, StatefulRun
+from fieldassist.errors import InstallError
+from fieldassist.models.pack import Pack
+from fieldassist.models.sessions import Device, Session, StatefulRun
 
 HIDDEN = -1e4  # attention bias of a masked slot; finite in float16
 
@@ -35,11 +38,11 @@ class Prediction(NamedTuple):
 
 
 class Decoder:
-    def __init__(self, folder: Path, *, gpu: bool = False) -> None:
+    def __init__(self, folder: Path, device: Device = Device.CPU) -> None:
         self.config = DecoderConfig.model_validate_json((folder / "config.json").read_bytes())
         self.chat = Chat(folder)
-        self.session = Session(folder / "model.onnx", gpu=gpu)
-        self._token_vectors = Session(folder / "token_vectors.onnx", gpu=gpu)
+        self.session = Session(folder / "model.onnx", device)
+        self._token_vectors = Session(folder / "token_vectors.onnx", device)
         self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
 
     def embed(self, tokens: Sequence[int]) -> Floats:
@@ -48,6 +51,15 @@ class Decoder:
     def token_similarity(self, path_vectors: Floats) -> Floats:
         """Each vocabulary token's cosine similarity to the nearest of the paths: [vocabulary]."""
         return self._token_vectors.run({"paths": path_vectors})[0]
+
+
+def load_decoder(pack: Pack, *, gpu: bool) -> Decoder:
+    """The GPU's decoder where CUDA really takes it, else the CPU's."""
+    if gpu and pack.has("decoder", "cuda"):
+        folder = pack.verified("decoder", "cuda")
+        with contextlib.suppress(InstallError):
+            return Decoder(folder, Device.GPU)
+    return Decoder(pack.verified("decoder"))
 
 
 class Context:

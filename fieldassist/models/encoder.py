@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from fieldassist.arrays import Floats, unit_length
-from fieldassist.models.sessions import Session
+from fieldassist.models.sessions import CUDA, Session
 from fieldassist.models.wordpieces import WordPieces, padded
 
 BATCH_TEXTS = 32
@@ -17,6 +17,8 @@ BATCH_TEXTS = 32
 class EncoderConfig(BaseModel):
     width: int
     pooling: Literal["mean", "cls"]
+    multilingual: bool = False
+    tuned: bool = False  # on descriptions of symptoms; the diagnosis is calibrated for this encoder alone
 
 
 class Encoder:
@@ -25,6 +27,7 @@ class Encoder:
         self._pieces = WordPieces(folder)
         self._session = Session(folder / "model.onnx")
         self.provider = self._session.provider
+        self.on_gpu = self.provider == CUDA
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """Unit vectors, [texts, width]."""

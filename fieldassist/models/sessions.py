@@ -1,6 +1,7 @@
 """The one place that opens ONNX Runtime sessions."""
 
 import contextlib
+import enum
 import functools
 import importlib.metadata
 import os
@@ -67,18 +68,22 @@ def _open(path: Path, providers: list[Any]) -> Any:
     return runtime().InferenceSession(str(path), options, providers, enable_fallback=False)
 
 
-class Session:
-    """A model on CUDA where that is wanted and works, else on the CPU."""
+class Device(enum.Enum):
+    CPU = enum.auto()
+    GPU = enum.auto()
+    BEST = enum.auto()  # CUDA where it works, else the CPU
 
-    def __init__(self, path: Path, *, gpu: bool = True) -> None:
+
+class Session:
+    def __init__(self, path: Path, device: Device = Device.BEST) -> None:
         self._session: Any = None
-        if gpu and CUDA in runtime().get_available_providers():
+        if CUDA in runtime().get_available_providers() and device != Device.CPU:
             with contextlib.suppress(Exception):  # ONNX Runtime's errors share no narrower base
                 self._session = _open(path, [(CUDA, {"use_tf32": 0}), CPU])
+        if device == Device.GPU and not (self._session and CUDA in self._session.get_providers()):
+            raise InstallError(f"{path} does not load on CUDA. Run `fieldassist doctor`.")
         try:
             self._session = self._session or _open(path, [CPU])
-        except InstallError:
-            raise
         except Exception as error:
             raise InstallError(f"{path} does not load ({error}). Run `fieldassist doctor`.") from error
         # CUDA is listed even with no GPU: only the session knows what it got.

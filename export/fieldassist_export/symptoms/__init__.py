@@ -1,0 +1,1 @@
+"""Tunes the sentence encoder to match descriptions of symptoms with the recorded signs."""

@@ -1,0 +1,3 @@
+from fieldassist.cli.main import main
+
+main()

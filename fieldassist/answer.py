@@ -1,0 +1,102 @@
+"""What a question gives: a stream of events that ends in an `Answer`."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+Status = Literal["answered", "clarify", "unknown", "error"]
+SentenceKind = Literal["title", "written", "quoted", "label", "notice", "question", "option"]
+
+
+class Candidate(BaseModel):
+    name: str
+    aliases: list[str]
+    crop: str | None
+    score: float
+    matched: list[str] = []  # the recorded signs that fit a description
+
+
+class Evidence(BaseModel):
+    """A fact or a label row. Its place in `Answer.facts`, from 1, is its citation number."""
+
+    id: str
+    text: str
+    source: str
+    reviewed: bool
+    subject: str
+    relation: str
+    crop: str | None
+
+
+class WeighedPath(BaseModel):
+    facts: list[str]
+    text: str
+    similarity: float
+    entropy_gain: float | None  # None where the path was not probed
+    score: float
+    kept: bool
+    reason: str
+
+
+class Sentence(BaseModel):
+    """`written` ones are the decoder's and have passed the check; all others come from code."""
+
+    kind: SentenceKind
+    text: str
+    citations: list[int] = []
+    heading: str = ""  # only on the first sentence under it
+
+    @property
+    def marks(self) -> str:
+        return f" [{', '.join(map(str, self.citations))}]" if self.citations else ""
+
+    @property
+    def bullet(self) -> str:
+        return "- " if self.kind in ("written", "quoted", "label") else ""
+
+    def __str__(self) -> str:
+        return f"{self.heading and self.heading + ':' + chr(10)}{self.bullet}{self.text}{self.marks}"
+
+
+class Answer(BaseModel):
+    status: Status
+    question: str
+    answer: str
+    intent: str | None = None
+    crop: str | None = None
+    candidates: list[Candidate] = []
+    count: int | None = None
+    options: list[str] = []  # the replies that a `clarify` offers
+    facts: list[Evidence] = []
+    sentences: list[Sentence] = []
+    paths: list[WeighedPath] = []
+    provider: str | None = None
+    snapshot: str | None = None
+    timings_ms: dict[str, float] = {}
+
+    def to_json(self, *, explain: bool = False) -> dict[str, Any]:
+        left_out = {"count": self.count is None, "paths": not explain}
+        return self.model_dump(exclude={key for key, absent in left_out.items() if absent})
+
+
+@dataclass(frozen=True)
+class Understood:
+    intent: str
+    crop: str | None
+    candidates: list[Candidate]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """The likely evidence, found before the language model runs. The entropy filter may still change it."""
+
+    facts: list[Evidence]
+
+
+@dataclass(frozen=True)
+class Done:
+    answer: Answer
+
+
+Event = Understood | Facts | Sentence | Done

@@ -1,0 +1,161 @@
+"""Decides how a request is met: with facts, with one question back, or with an honest refusal."""
+
+from dataclasses import replace
+
+from fieldassist.answering.advice import Adviser
+from fieldassist.answering.diagnosing import Diagnostician
+from fieldassist.answering.outline import Line, Outline, merged, notice, quoted, refusal
+from fieldassist.answering.queries import answer_query
+from fieldassist.knowledge.base import Knowledge
+from fieldassist.knowledge.schema import entity, name_of
+from fieldassist.safety.labels import Register
+from fieldassist.settings import Settings
+from fieldassist.text import capitalised, listed
+from fieldassist.understanding.planner import Planner, Unplannable
+from fieldassist.understanding.problems import ProblemResolver
+from fieldassist.understanding.request import CROP_INTENTS, PLAN_INTENTS, Request, Topic
+
+MOST_TOPICS = 4
+MOST_CROP_OPTIONS = 8
+# The topic, and whom to ask where the usual adviser is not the one.
+_OUT_OF_SCOPE = {
+    "weather": ("weather forecasts", "your weather service"),
+    "market": ("prices and markets", "your market office"),
+    "schemes": ("subsidies, loans and insurance", "your agriculture office or bank"),
+    "livestock": ("livestock and fish", "a vet or livestock officer"),
+    "machinery": ("machinery", "your dealer"),
+    "contacts": ("contacts, offices and training", "your agriculture office"),
+    "cultivation": ("general cultivation, such as irrigation, spacing and storage", ""),
+    "other": ("that topic", ""),
+}
+_REGIONAL = {"fertiliser": "fertiliser rates", "seed_rate": "seed rates", "sowing": "sowing dates", "varieties": "varieties"}
+
+
+class Router:
+    def __init__(self, knowledge: Knowledge, resolver: ProblemResolver, settings: Settings) -> None:
+        self.register = Register(knowledge, settings)
+        self._knowledge = knowledge
+        self._resolver = resolver
+        self._contact = settings.adviser
+        self._adviser = Adviser(knowledge, self.register, settings.adviser)
+        self._diagnostician = Diagnostician(knowledge, self._adviser)
+        self._planner = Planner(knowledge)
+
+    def outline(self, request: Request, current_crop: str = "") -> Outline:
+        if request.intent in _OUT_OF_SCOPE and not request.variety:
+            topic, whom = _OUT_OF_SCOPE[request.intent]
+            return refusal(f"I do not cover {topic}: I answer on crop pests, diseases and disorders. Ask {whom or self._contact}.")
+        if request.intent in PLAN_INTENTS:
+            outline = self._query(request, current_crop)
+        elif request.doubt and not request.topics[0].crop:
+            return self._ask_crop(request, request.doubt.crops, f'I do not know the crop "{request.doubt.typed}". ')
+        else:
+            outline = self._topics(request)
+        outline.blocks[:0] = map(notice, request.notes)
+        return outline
+
+    def _topics(self, request: Request) -> Outline:
+        topics, skipped = request.topics[:MOST_TOPICS], request.topics[MOST_TOPICS:]
+        crop = topics[0].crop
+        if request.intent == "diagnose":  # several guesses at one sick plant
+            topics = tuple({topic.crop: topic for topic in reversed(topics)}.values())[::-1]
+        if request.intent == "compare" and len(topics) > 1 and all(topic.crop == crop for topic in topics):
+            if not crop:
+                shared = set.intersection(*(set(self._resolver.hosts(topic.problem)) for topic in topics))
+                return self._on_one_of(request, sorted(shared))
+            meanings = [self._resolver.resolve(topic.problem, crop) for topic in topics]
+            if all(meaning.certain for meaning in meanings):
+                outline = self._adviser.compare([meaning.problems[0] for meaning in meanings], crop)
+                outline.blocks[:0] = [notice(meaning.note) for meaning in meanings if meaning.note]
+                return outline
+        outlines: list[Outline] = []
+        for topic in topics:
+            outline = self._topic(request, topic)
+            outline.settled = outline.settled or [topic]
+            if all(outline.settled != other.settled for other in outlines):  # two names for one problem
+                outlines.append(outline)
+        names = [" on ".join(filter(None, [topic.problem, topic.crop])) for topic in skipped]
+        if names := names + ([request.doubt.typed] if request.doubt else []):
+            outlines.append(refusal(f"Skipped: {listed(names)}. Ask about each on its own."))
+        return merged(outlines)
+
+    def _topic(self, request: Request, topic: Topic) -> Outline:
+        crop, phrase = topic.crop, topic.problem
+        if request.variety and not phrase and request.intent in (*CROP_INTENTS, "overview", *_OUT_OF_SCOPE):
+            return self._adviser.about(request.variety, crop, "crop_facts", request.question)
+        if not crop:
+            return self._without_crop(request, phrase)
+        if not self._knowledge.covers(crop):
+            return refusal(f"I do not cover {crop}, and another crop's facts may be wrong for it. {self._adviser.referral}")
+        if request.intent in CROP_INTENTS or (request.intent == "overview" and not phrase):
+            return self._about_crop(request, crop)
+        if request.intent == "diagnose" and (request.signs or not phrase and not request.reading.spans):
+            meanings = [self._resolver.resolve(other.problem, crop) for other in request.topics if other.problem and other.crop == crop]
+            return self._diagnostician.diagnose(request, topic, [found for meaning in meanings for found in meaning.problems])
+        if request.products and not phrase:
+            return self._adviser.products(request, crop, "")
+        meaning = self._resolver.resolve(phrase, crop) if phrase else None
+        problems = list(meaning.problems if meaning else self._knowledge.problems(crop))
+        if not problems:
+            missing = f'"{name_of(phrase) or phrase}"' if phrase else "any problem"
+            return refusal(f"I have no record of {missing} on {crop}. Describe what you see, or ask {self._contact}.")
+        if not (meaning and meaning.certain):
+            return self._diagnostician.choose(request, topic, problems)
+        if request.products:
+            outline = self._adviser.products(request, crop, problems[0])
+        else:
+            intent = "symptoms" if request.intent == "diagnose" else request.intent
+            outline = self._adviser.about(problems[0], crop, intent, request.question)
+        outline.blocks[:0] = [notice(meaning.note)] * bool(meaning.note)
+        return outline
+
+    def _without_crop(self, request: Request, phrase: str) -> Outline:
+        if request.intent in _REGIONAL and not self._knowledge.graph.has_relation(_relation(request.intent)):
+            return self._no_regional(request.intent, "any crop")
+        if request.products and not self._knowledge.lexicon.keys("product"):
+            return refusal(f"No label row is on record for {listed(request.products, 'or')}. Read the product's label.")
+        if phrase and request.intent != "diagnose" and not self._resolver.is_known(phrase):
+            return refusal(f'I have no record of "{phrase}". Name the crop and describe what you see, or ask {self._contact}.')
+        return self._on_one_of(request.about(Topic("", phrase)), self._resolver.hosts(phrase) if phrase else [])
+
+    def _on_one_of(self, request: Request, crops: list[str]) -> Outline:
+        if len(crops) != 1 or request.intent == "diagnose":
+            return self._ask_crop(request, tuple(crops) if len(crops) > 1 else ())
+        outline = self._topics(request.on_crop(crops[0]))
+        outline.blocks.insert(0, notice(f"You named no crop. I know this only on {crops[0]}; it may not hold for others."))
+        return outline
+
+    def _ask_crop(self, request: Request, crops: tuple[str, ...], lead: str = "") -> Outline:
+        crops = crops if len(crops) <= MOST_CROP_OPTIONS else ()
+        asked = f"Is it {listed(crops, 'or')}?" if crops else ""
+        text = lead + asked if lead else f"Which crop is this on? {asked}".strip()
+        options = {crop: request.on_crop(crop) for crop in crops}
+        return Outline("clarify", [Line("question", text)], options=options, settled=list(request.topics))
+
+    def _about_crop(self, request: Request, crop: str) -> Outline:
+        if request.intent == "varieties":
+            facts = self._knowledge.graph.facts_into(entity("crop", crop), "variety of")
+            outline = Outline("answered" if facts else "unknown", [Line("title", f"Varieties of {crop}"), *map(quoted, facts[:60])])
+            outline.blocks += [notice(f"And {len(facts) - 60} more.")] * (len(facts) > 60)
+        else:
+            intent = "crop_facts" if request.intent == "overview" else request.intent
+            outline = self._adviser.about(entity("crop", crop), crop, intent, request.question)
+        return self._no_regional(request.intent, crop) if outline.status == "unknown" and request.intent in _REGIONAL else outline
+
+    def _no_regional(self, intent: str, crop: str) -> Outline:
+        return refusal(f"{capitalised(_REGIONAL[intent])} are regional, and I have none for {crop}. {self._adviser.referral}")
+
+    def _query(self, request: Request, current_crop: str) -> Outline:
+        if request.doubt and not request.topics[0].crop:
+            return refusal(f'I do not know the crop "{request.doubt.typed}". Did you mean {listed(request.doubt.crops, "or")}?')
+        for topic in request.topics:
+            if topic.crop and not self._knowledge.covers(topic.crop):
+                return self._topic(replace(request, variety=""), topic)
+        try:
+            return answer_query(self._knowledge, self._planner.parse(request.reading, request.intent, current_crop))
+        except Unplannable as unlinked:
+            return refusal(f'I cannot match "{unlinked}" to anything on record, so any list would be wrong. {self._adviser.referral}')
+
+
+def _relation(intent: str) -> str:
+    return {"seed_rate": "seed rate", "sowing": "sowing time", "varieties": "variety of"}.get(intent, intent)

@@ -1,0 +1,194 @@
+"""The headless core: a question in, a stream of events out."""
+
+import functools
+import time
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from fieldassist.answer import Answer, Done, Event, Facts, Understood
+from fieldassist.answering.outline import Enquiry, Line, Outline, notice
+from fieldassist.answering.router import Router
+from fieldassist.answering.transcript import Transcript, evidence
+from fieldassist.answering.writer import select, write
+from fieldassist.errors import InstallError
+from fieldassist.home import Home
+from fieldassist.knowledge.base import Knowledge
+from fieldassist.knowledge.records import Fact
+from fieldassist.knowledge.snapshot import Snapshot
+from fieldassist.method.filtering import with_entropy
+from fieldassist.models.classifier import Classifier
+from fieldassist.models.decoder import Context, load_decoder
+from fieldassist.models.encoder import Encoder
+from fieldassist.models.pack import Pack
+from fieldassist.safety.exposure import emergency_advice, is_exposure
+from fieldassist.settings import Settings, read_settings
+from fieldassist.text import mostly_latin, one_line
+from fieldassist.understanding.conversation import Conversation
+from fieldassist.understanding.interpreter import Interpreter
+from fieldassist.understanding.reading import LONGEST_QUESTION, cleaned
+
+
+class Parts(NamedTuple):
+    pack: Pack
+    knowledge: Knowledge
+    interpreter: Interpreter
+    router: Router
+
+
+class Contexts(NamedTuple):
+    """Two KV caches, so that each prompt keeps its own opening between questions."""
+
+    probe: Context
+    writer: Context
+
+
+class _Stopwatch:
+    def __init__(self) -> None:
+        self._start = time.perf_counter()
+        self._stages: dict[str, float] = {}
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self._stages[name] = self._stages.get(name, 0) + time.perf_counter() - start
+
+    def milliseconds(self) -> dict[str, float]:
+        stages = self._stages | {"total": time.perf_counter() - self._start}
+        return {name: round(1000 * seconds, 1) for name, seconds in stages.items()}
+
+
+class Assistant:
+    """Answers one question at a time. Models load on first use, and stay loaded.
+
+    >>> Assistant().ask("How do I control late blight in potato?").answer  # doctest: +SKIP
+    """
+
+    def __init__(self, home: str | Path | None = None) -> None:
+        self.home = Home.locate(home)
+
+    def ask(self, question: str, *, crop: str | None = None, facts_only: bool = False, conversation: Conversation | None = None) -> Answer:
+        *_, done = self.stream(question, crop=crop, facts_only=facts_only, conversation=conversation)
+        assert isinstance(done, Done)
+        return done.answer
+
+    def stream(
+        self, question: str, *, crop: str | None = None, facts_only: bool = False, conversation: Conversation | None = None
+    ) -> Generator[Event, None, None]:
+        """`Understood`, `Facts`, each `Sentence`, then `Done`. Close the generator to cancel."""
+        watch, conversation = _Stopwatch(), conversation or Conversation()
+        settings = Settings()
+        with suppress(InstallError):  # nothing may stand before the emergency advice
+            settings = self.settings
+        if is_exposure(one_line(question[: 2 * LONGEST_QUESTION]), settings):
+            yield from _emergency(question, settings, watch)
+            return
+        text, current_crop = cleaned(question), one_line(crop or "")[:200]
+        with watch.stage("load"):
+            pack, knowledge, interpreter, router = self.parts
+        with watch.stage("understand"):
+            request = interpreter.interpret(text, current_crop, conversation)
+        if request.intent == "exposure":
+            yield from _emergency(question, settings, watch)
+            return
+        with watch.stage("retrieve"):
+            outline = router.outline(request, request.topics[0].crop if current_crop else "")
+            # A ban covers every fact that names the active, wherever it would be shown.
+            blocks = [block for block in outline.blocks if isinstance(block, Enquiry) or all(router.register.allows(cited) for cited in block.cites if isinstance(cited, Fact))]
+        topics = tuple(outline.settled) or request.topics
+        crop = topics[0].crop or None
+        use_decoder = not facts_only and mostly_latin(request.question) and any(isinstance(block, Enquiry) for block in blocks)
+        if use_decoder:
+            pack.verified("decoder")  # fail before anything is shown
+        yield Understood(request.intent, crop, outline.candidates)
+        likely = (record for block in blocks for record in (select(block).facts if isinstance(block, Enquiry) else block.cites))
+        yield Facts(list(map(evidence, dict.fromkeys(likely))))
+
+        with watch.stage("load"):
+            contexts = self.contexts if use_decoder else None
+        transcript = Transcript()
+        with closing(self._lines(replace(outline, blocks=blocks), contexts, transcript, watch)) as lines:
+            yield from map(transcript.add, lines)
+        conversation.last, conversation.options = replace(request, topics=topics), outline.options
+        conversation.awaiting_reply = outline.status == "clarify" or bool(outline.options)
+        answer = Answer(
+            status=outline.status,
+            question=question,
+            answer=transcript.text,
+            intent=request.intent,
+            crop=crop,
+            candidates=outline.candidates,
+            count=outline.count,
+            options=list(outline.options),
+            facts=transcript.facts,
+            sentences=transcript.sentences,
+            paths=transcript.paths,
+            provider=contexts.writer.decoder.session.provider if contexts else knowledge.encoder.provider,
+            snapshot=knowledge.manifest.version,
+            timings_ms=watch.milliseconds(),
+        )
+        yield Done(answer)
+
+    def close(self) -> None:
+        if parts := self.__dict__.pop("parts", None):
+            parts.knowledge.graph.close()
+        self.__dict__.pop("contexts", None)
+
+    @functools.cached_property
+    def settings(self) -> Settings:
+        return read_settings(self.home.settings_file)
+
+    @functools.cached_property
+    def parts(self) -> Parts:
+        current, settings = self.home.current(), self.settings
+        pack = Pack(self.home.pack_folder(current.pack), self.home.stamps)
+        snapshot = Snapshot(self.home.snapshot_file(current.snapshot))
+        snapshot.require_encoders(pack)
+        knowledge = Knowledge(snapshot, self.home.cache, Encoder(pack.verified("encoder")))
+        interpreter = Interpreter(knowledge, Classifier(pack.verified("classifier")))
+        return Parts(pack, knowledge, interpreter, Router(knowledge, interpreter.resolver, settings))
+
+    @functools.cached_property
+    def contexts(self) -> Contexts:
+        decoder = load_decoder(self.parts.pack, gpu=self.parts.knowledge.encoder.on_gpu)
+        return Contexts(Context(decoder), Context(decoder))
+
+    def _lines(self, outline: Outline, contexts: Contexts | None, transcript: Transcript, watch: _Stopwatch) -> Generator[Line, None, None]:
+        register, blocks = self.parts.router.register, outline.blocks
+        # The question back comes last, where the reader replies to it.
+        asking = [block for block in blocks if isinstance(block, Line) and block.kind == "question" and not block.cites]
+        for block in blocks:
+            if isinstance(block, Line):
+                yield from [block] * (block not in asking)
+                continue
+            if contexts:
+                with watch.stage("filter"):
+                    block = replace(block, weighing=with_entropy(block.weighing, contexts.probe, block.question))
+            selection = select(block)
+            transcript.explain(block, selection)
+            with watch.stage("write"):
+                yield from write(block.question, selection, contexts.writer if contexts else None)
+            sprays = any(fact.relation == "treated with" for fact in selection.own)
+            if sprays and (missing := notice(register.no_row(block.crop, block.subject))) not in blocks:
+                yield from [missing] * (not register.uses(block.crop, block.subject))
+        yield from transcript.review_notice()
+        yield from asking
+
+
+def _emergency(question: str, settings: Settings, watch: _Stopwatch) -> Iterator[Event]:
+    yield Understood("exposure", None, [])
+    transcript = Transcript()
+    first, *rest = emergency_advice(settings)
+    yield from map(transcript.add, [Line("title", first), *(Line("quoted", step) for step in rest)])
+    answer = Answer(
+        status="answered",
+        question=question,
+        answer=transcript.text,
+        intent="exposure",
+        sentences=transcript.sentences,
+        timings_ms=watch.milliseconds(),
+    )
+    yield Done(answer)

@@ -1,0 +1,47 @@
+"""`fieldassist ask`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from fieldassist import Assistant, Conversation
+from fieldassist.cli import display
+from fieldassist.cli.batch import answer_batch
+from fieldassist.cli.console import print_json
+
+
+def ask(
+    question: Annotated[list[str] | None, typer.Argument(help="The question.", metavar="QUESTION")] = None,
+    crop: Annotated[str | None, typer.Option(help="The crop, where the question names none.")] = None,
+    facts_only: Annotated[bool, typer.Option("--facts-only", help="Quote facts; skip the language model.")] = False,
+    explain: Annotated[bool, typer.Option("--explain", help="Show why each path was kept or dropped.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the answer as JSON.")] = False,
+    batch: Annotated[typer.FileBinaryRead | None, typer.Option(help="Answer a JSON Lines file; - reads stdin.")] = None,
+) -> None:
+    """Answer a question from the knowledge graph, offline.
+
+    \b
+    fieldassist ask "How do I control late blight in potato?"
+    fieldassist ask --crop wheat "yellow stripes of powder along the leaves"
+    fieldassist ask --batch questions.jsonl --facts-only
+    """
+    assistant, text = Assistant(), " ".join(question or [])
+    if batch and text:
+        raise typer.BadParameter("give a question or --batch, not both")
+    if batch:
+        for answer in answer_batch(assistant, batch, crop, facts_only=facts_only):
+            print_json(answer.to_json(explain=explain))
+    elif as_json:
+        print_json(assistant.ask(text, crop=crop, facts_only=facts_only).to_json(explain=explain))
+    else:
+        conversation = Conversation()
+        while True:
+            events = assistant.stream(text, crop=crop, facts_only=facts_only, conversation=conversation)
+            answer = display.show_stream(events, preview=not facts_only)
+            display.show_sources(answer)
+            if explain:
+                display.show_explanation(answer)
+            at_keyboard = sys.stdin.isatty() and sys.stdout.isatty()
+            if not (at_keyboard and conversation.awaiting_reply and (text := display.ask_for_reply())):
+                break

@@ -1,0 +1,73 @@
+"""Shows an answer's events in a terminal."""
+
+from collections.abc import Iterable
+
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from fieldassist.answer import Answer, Done, Event, Facts, Sentence
+from fieldassist.cli.console import err, out, say
+
+_STYLES = {"title": "bold", "notice": "italic", "question": "bold cyan"}
+
+
+def show_stream(events: Iterable[Event], *, preview: bool) -> Answer:
+    """The facts appear at once, and give way to checked sentences as those arrive."""
+    with Live(console=out, transient=True, auto_refresh=False, redirect_stdout=False, redirect_stderr=False) as live:
+        for event in events:
+            if isinstance(event, Facts) and preview and event.facts:
+                lines = ["Facts found; checking and wording them…"]
+                lines += [f"  {fact.text}{'' if fact.reviewed else ' (not reviewed)'}" for fact in event.facts]
+                if out.is_terminal:
+                    live.update(Text("\n".join(lines), "dim"), refresh=True)
+                else:
+                    say("\n".join(lines))
+            elif isinstance(event, Sentence):
+                if event.citations and out.is_terminal:
+                    live.update(Text("…", "dim"))
+                _show_sentence(event)
+            elif isinstance(event, Done):
+                answer = event.answer
+    return answer
+
+
+def _show_sentence(sentence: Sentence) -> None:
+    if not out.is_terminal:
+        print(sentence, flush=True)
+        return
+    if sentence.heading:
+        out.print(sentence.heading, style="bold green")
+    text = Text(sentence.text, _STYLES.get(sentence.kind, "")).append(sentence.marks, "cyan")
+    text.highlight_regex(r"Caution:.*?(?= \[\d[\d, ]*\]$)", "yellow")
+    row = Table.grid()
+    row.add_row(Text(sentence.bullet), text)
+    out.print(row)
+
+
+def show_sources(answer: Answer) -> None:
+    by_source: dict[str, list[str]] = {}
+    for number, fact in enumerate(answer.facts, start=1):
+        by_source.setdefault(fact.source + ("" if fact.reviewed else " (not reviewed)"), []).append(str(number))
+    if by_source:
+        lines = [f"[{', '.join(numbers)}] {source}" for source, numbers in by_source.items()]
+        out.print("\n".join(["", f"Sources ({answer.snapshot}):", *lines]), style="dim", soft_wrap=True)
+
+
+def show_explanation(answer: Answer) -> None:
+    out.print(f"\nIntent: {answer.intent}. Crop: {answer.crop or 'none'}. Provider: {answer.provider}.", soft_wrap=True)
+    out.print("Time in ms: " + ", ".join(f"{stage} {ms:.0f}" for stage, ms in answer.timings_ms.items()), soft_wrap=True)
+    table = Table("Path", "Similarity", "Entropy gain", "Score", "Why", show_lines=True)
+    for path in sorted(answer.paths, key=lambda path: (not path.kept, -path.score)):
+        gain = "-" if path.entropy_gain is None else f"{path.entropy_gain:+.2f}"
+        cells = (path.text, f"{path.similarity:.2f}", gain, f"{path.score:.2f}", f"{'kept' if path.kept else 'dropped'}: {path.reason}")
+        table.add_row(*map(Text, cells), style="" if path.kept else "dim")
+    if answer.paths:
+        out.print(table)
+
+
+def ask_for_reply() -> str:
+    try:
+        return err.input("\nYour reply (Enter to stop): ").strip()
+    except EOFError:
+        return ""

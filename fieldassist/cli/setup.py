@@ -1,0 +1,136 @@
+"""`fieldassist setup` and `fieldassist doctor`."""
+
+import shutil
+from contextlib import suppress
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from filelock import FileLock, Timeout
+
+from fieldassist import Assistant, InstallError
+from fieldassist.cli.console import out, print_json, progress, say
+from fieldassist.files import write_atomically
+from fieldassist.home import Current, Home
+from fieldassist.install import packs
+from fieldassist.install.doctor import examine
+from fieldassist.install.exporting import CPU_DECODER, ENCODER, GPU_DECODER, Recipe
+from fieldassist.knowledge.base import prepare_cache
+from fieldassist.knowledge.snapshot import Snapshot
+from fieldassist.models import sessions
+from fieldassist.models.pack import Pack
+
+STARTER_NAME = "starter"
+
+
+class Profile(StrEnum):
+    cpu = "cpu"
+    gpu = "gpu"
+
+
+class Precision(StrEnum):
+    int8 = "int8"
+    fp32 = "fp32"
+
+
+def setup(
+    source: Annotated[Path | None, typer.Option("--from", help="Copy this model pack; download nothing.")] = None,
+    profile: Annotated[Profile | None, typer.Option(help="gpu adds a larger decoder. Default: by the machine.")] = None,
+    decoder: Annotated[str | None, typer.Option(help="A Llama or Qwen2/3 checkpoint's name or folder.")] = None,
+    encoder: Annotated[str | None, typer.Option(help="A sentence encoder's name or folder.")] = None,
+    precision: Annotated[Precision | None, typer.Option(help="Of the CPU's decoder. Default: int8.")] = None,
+    snapshot: Annotated[Path | None, typer.Option(help="Install this snapshot file.")] = None,
+    starter: Annotated[bool, typer.Option("--starter", help="Go back to the starter knowledge.")] = False,
+) -> None:
+    """Install the models and the knowledge. If it is interrupted, run it again.
+
+    \b
+    fieldassist setup
+    fieldassist setup --from E:/fieldassist-pack
+    fieldassist setup --decoder HuggingFaceTB/SmolLM2-135M-Instruct
+    """
+    chosen = bool(profile or decoder or encoder or precision)
+    if source and chosen:
+        raise typer.BadParameter("--from copies a finished pack, so it takes no choice of models")
+    if snapshot and starter:
+        raise typer.BadParameter("give --snapshot or --starter, not both")
+    sessions.runtime()
+    wanted = Snapshot(snapshot) if snapshot else None
+    on_gpu = profile == Profile.gpu or (not profile and _has_gpu())
+    recipe = Recipe(
+        encoder or ENCODER,
+        decoder if decoder and profile != Profile.gpu else CPU_DECODER,
+        precision or Precision.int8,
+        (decoder or GPU_DECODER) if on_gpu else "",
+    )
+    home = Home.locate()
+    home.cache.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(home.cache / "setup.lock", timeout=0):
+            pack = packs.copy_pack(home, source, progress("Copying the models")) if source else _pack(home, recipe, chosen)
+            current = _snapshot(home, pack, wanted or (None if starter else _own_snapshot(home)))
+            prepare_cache(home.cache, current)
+            home.make_current(Current(pack=pack.id, snapshot=current.manifest.id))
+    except Timeout:
+        raise InstallError(f"Another setup is running in {home.root}. Wait for it to finish.") from None
+    megabytes = sum(file.size for variant in pack.variants for file in variant.files.values()) / 1e6
+    say(f"Ready. Models: {pack.folder} ({megabytes:.0f} MB). Knowledge: {current.manifest.version}.")
+
+
+def _has_gpu() -> bool:
+    return "onnxruntime-gpu" in sessions.installed_runtimes() and bool(shutil.which("nvidia-smi"))
+
+
+def _pack(home: Home, recipe: Recipe, chosen: bool) -> Pack:
+    """A whole pack that is already here serves, unless other models were chosen."""
+    folders = packs.packs_in(home.models)
+    with suppress(InstallError):
+        folders.insert(0, home.pack_folder(home.current().pack))
+    for folder in dict.fromkeys(folders):
+        if (pack := packs.whole_pack(folder)) and (not chosen or recipe == Recipe.of(pack)):
+            return pack
+    say("Exporting the models in a temporary environment. The CPU profile downloads about 1.2 GB (4 GB where")
+    say("torch comes with CUDA), and the GPU profile 3.4 GB more. Ctrl+C is safe: the next run resumes.")
+    return packs.new_pack(home, recipe)
+
+
+def _own_snapshot(home: Home) -> Snapshot | None:
+    """IT's knowledge is never replaced by the starter unasked, not even when it is damaged."""
+    try:
+        snapshot_id = home.current().snapshot
+    except InstallError:
+        if any(home.snapshot_file("any").parent.glob("*.snapshot")) and home.pointer.exists():
+            raise InstallError(f"{home.pointer} is damaged. Run `fieldassist setup` with --snapshot FILE or --starter.") from None
+        return None
+    snapshot = Snapshot(home.snapshot_file(snapshot_id))
+    return None if snapshot.manifest.name == STARTER_NAME else snapshot
+
+
+def _snapshot(home: Home, pack: Pack, snapshot: Snapshot | None) -> Snapshot:
+    from kg_snapshot.build import write_snapshot
+    from kg_snapshot.sources import STARTER
+    from kg_snapshot.tables import compile_sources
+
+    if not snapshot:
+        built = home.cache / f"{STARTER_NAME}.snapshot"
+        snapshot = write_snapshot(compile_sources([STARTER]), pack, built, STARTER_NAME, progress("Encoding the knowledge"))
+    snapshot.verify()
+    snapshot.require_encoders(pack)
+    installed = home.snapshot_file(snapshot.manifest.id)
+    write_atomically(installed, snapshot.path.read_bytes())
+    return Snapshot(installed)
+
+
+def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False) -> None:
+    """Check the runtime, settings, models, snapshot and GPU, and say how to mend each fault."""
+    findings = []
+    for finding in examine(Assistant()):
+        findings.append(finding)
+        if not as_json:
+            style = {"ok": "", "warning": "yellow", "fault": "bold red"}[finding.state]
+            out.print(f"{finding.state:8}{finding.check:10}{finding.message}", style=style, soft_wrap=True)
+    healthy = all(finding.state != "fault" for finding in findings)
+    if as_json:
+        print_json({"ok": healthy, "checks": [finding.model_dump() for finding in findings]}, indent=1)
+    raise typer.Exit(0 if healthy else 1)

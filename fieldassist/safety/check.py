@@ -1,0 +1,62 @@
+"""No sentence of the decoder's is shown unless it is made of whole facts.
+
+A sentence passes when it is one or more facts in their own words, with only harmless words before and between
+them. So its numbers, units, names and negations are those of the facts that it cites.
+"""
+
+from collections.abc import Sequence
+
+import regex
+
+from fieldassist.knowledge.records import Fact
+from fieldassist.knowledge.schema import is_advice, name_of
+from fieldassist.text import fold
+
+_TOKEN = regex.compile(r"\d+(?:[.,]\d+)*|[\p{L}\p{M}]+|\S")
+_OPENERS = ("", "also", "also,", "additionally,", "in addition,")
+_JOINERS = ("and", ", and", ",", ";", "and also")
+# After these, a joined clause could be read as forbidden too, or as holding only sometimes.
+_REACHING = frozenset(
+    """not no never t avoid stop without nor cannot rather instead if when where unless until once only
+    before after while whenever that so because""".split()
+)
+_ARTICLES = ("a", "an", "the")
+
+
+def _tokens(text: str) -> list[str]:
+    return _TOKEN.findall(fold(text).replace("–", "-").replace("’", "'").rstrip(". "))
+
+
+def _spellings(fact: Fact) -> list[list[str]]:
+    """Advice has one. A description may gain or lose its first article, or name what "it" stands for."""
+    own = _tokens(fact.text)
+    if is_advice(fact.relation) or not own:
+        return [own]
+    subject = _tokens(name_of(fact.subject))
+    spellings = [own, own[1:] if own[0] in _ARTICLES else ["the", *own]]
+    if own[0] == "it":
+        spellings.append(subject + own[1:])
+    if own[-2:] in (["favours", "it"], ["favour", "it"]):
+        spellings.append(own[:-1] + subject)
+    return spellings
+
+
+def supporting_facts(sentence: str, facts: Sequence[Fact]) -> list[Fact]:
+    """The facts that make up the sentence, in its order; none if it says anything else."""
+    return _parse(_tokens(sentence), facts, _OPENERS)
+
+
+def _parse(tokens: list[str], facts: Sequence[Fact], leads: Sequence[str]) -> list[Fact]:
+    for fact in facts:
+        for clause in (_tokens(lead) + spelling for lead in leads for spelling in _spellings(fact)):
+            if tokens[: len(clause)] != clause:
+                continue
+            if len(tokens) == len(clause):
+                return [fact]
+            if fact.caution or _REACHING.intersection(clause):
+                continue
+            # A caution follows its sentence, so it must be plain which action it is about.
+            siblings = [other for other in facts if other is not fact and other.relation == fact.relation]
+            if rest := _parse(tokens[len(clause) :], [other for other in siblings if not other.caution], _JOINERS):
+                return [fact, *rest]
+    return []

@@ -1,0 +1,136 @@
+"""Turns a question, the current crop and the conversation so far into a request."""
+
+import itertools
+from dataclasses import replace
+
+from fieldassist.knowledge.base import Knowledge
+from fieldassist.knowledge.schema import name_of
+from fieldassist.models.classifier import Classifier, Reading
+from fieldassist.safety.pesticides import actives_in
+from fieldassist.text import listed, name_key, one_line, words
+from fieldassist.understanding.conversation import Conversation
+from fieldassist.understanding.crops import CropFinder, CropFinding
+from fieldassist.understanding.problems import ProblemResolver, problem_mentions, problem_phrases
+from fieldassist.understanding.reading import Reader
+from fieldassist.understanding.request import PROBLEM_INTENTS, Request, Topic
+
+_POINTING_BACK = frozenset("it its them they this that these those same".split())
+_ABOUT_A_PROBLEM = (*PROBLEM_INTENTS, "product")
+
+
+class Interpreter:
+    def __init__(self, knowledge: Knowledge, classifier: Classifier) -> None:
+        self._knowledge = knowledge
+        self._reader = Reader(classifier, knowledge.encoder)
+        self.crops = CropFinder(knowledge.lexicon, classifier.pieces.is_word)
+        self.resolver = ProblemResolver(knowledge, classifier.pieces.is_word)
+
+    def interpret(self, text: str, current_crop: str, conversation: Conversation) -> Request:
+        if chosen := conversation.chosen(text):
+            return chosen
+        lexicon = self._knowledge.lexicon
+        reading = self._reader.read(text, self._without_names(text))
+        crop_names = lexicon.scan(reading.words, ["crop"])
+        problem_names = problem_mentions(lexicon, reading, crop_names)
+        named = self.crops.find(reading, crop_names, problem_names)
+        phrases = problem_phrases(reading, problem_names)
+        varieties = [found for found in lexicon.scan(reading.words, ["variety"]) if not reading.roles(found.words) & {"symptom"}]
+        request = Request(
+            question=text,
+            intent=self._intent(reading, phrases, named),
+            reading=reading,
+            topics=_paired(named.crops, phrases),
+            signs=tuple(reading.quote(span.words) for span in reading.tagged("symptom")),
+            absent=tuple(reading.quote(span.words) for span in reading.tagged("absent")),
+            products=self._products(reading),
+            variety=varieties[0].entities[0] if varieties else "",
+            doubt=named.doubt,
+            notes=tuple(named.notes),
+        )
+        if request.products and request.intent in PROBLEM_INTENTS and request.intent in ("control", "prevent"):
+            request = replace(request, intent="product")
+        request = _continued(request, conversation, bool(named.crops), bool(phrases))
+        if request.topics[0].crop or request.doubt:
+            return request
+        return self._with_implied_crop(request, named, one_line(current_crop), conversation)
+
+    def _intent(self, reading: Reading, phrases: dict[str, int], named: CropFinding) -> str:
+        """A problem's own name on its own crop is in scope, however oddly it is asked about."""
+        intent = reading.intent
+        if intent in ("other", "cultivation", "fertiliser", "crop_facts", "weather"):
+            if any(self.resolver.resolve(phrase, crop).certain for phrase in phrases for crop in named.crops):
+                return max(PROBLEM_INTENTS, key=lambda other: reading.intents.get(other, 0))
+        if intent in _ABOUT_A_PROBLEM and not phrases and reading.tagged("symptom"):
+            return "diagnose"
+        return intent
+
+    def _with_implied_crop(self, request: Request, named: CropFinding, current: str, conversation: Conversation) -> Request:
+        earlier = conversation.last.topics[0].crop if conversation.last else ""
+        given = self.crops.named(current) if current else CropFinding({earlier: 0} if earlier else {})
+        crop, problem = next(iter(given.crops), ""), request.topics[0].problem
+        hosts = self.resolver.hosts(problem) if named.embedded else []
+        # "Cucumber mosaic virus" may be asked of tomato, but "rice blast" is asked of rice.
+        if named.embedded and crop not in hosts and (named.embedded[0] in hosts or not hosts):
+            crop, given = named.embedded[0], CropFinding()
+        elif not crop and not given.doubt and len(set(named.mentioned)) == 1 and request.intent != "followup":
+            crop = named.mentioned[0]
+        elif crop and request.intent != "diagnose" and (others := sorted(set(named.mentioned) - {crop})):
+            given.notes.append(f"I take this to be about {crop}, not {listed(others, 'or')}.")
+        return replace(request.on_crop(crop), doubt=given.doubt, notes=(*request.notes, *given.notes))
+
+    def _products(self, reading: Reading) -> tuple[str, ...]:
+        known = [name_of(found.entities[0]) for found in self._knowledge.lexicon.scan(reading.words, ["product", "active"])]
+        typed = [reading.quote(span.words) for span in reading.tagged("product")]
+        # "Blitex Gold" is another product than "Blitex".
+        shorter = [name for name in known if any(name_key(name) in name_key(other) != name_key(name) for other in typed)]
+        products = [name for name in known if name not in shorter] + typed + actives_in(reading.text)
+        return tuple({name_key(name): name for name in reversed(products)}.values())
+
+    def _without_names(self, text: str) -> str:
+        found = words(text)
+        named = {index for mention in self._knowledge.lexicon.scan(found, ["crop", "problem"]) for index in mention.words}
+        dropped = {at for index in named for at in range(found[index].start, found[index].end)}
+        return "".join(character for at, character in enumerate(text) if at not in dropped)
+
+
+def _paired(crops: dict[str, int], phrases: dict[str, int]) -> tuple[Topic, ...]:
+    """Each run of problems goes with the run of crops beside it: "blast in rice, aphids and rust in wheat"."""
+    if not crops or not phrases:
+        return tuple(Topic(crop, phrase) for crop in crops or [""] for phrase in phrases or [""])
+    named = sorted([(at, True, name) for name, at in crops.items()] + [(at, False, name) for name, at in phrases.items()])
+    runs = [(is_crop, [name for *_, name in run]) for is_crop, run in itertools.groupby(named, key=lambda item: item[1])]
+    topics = []
+    for index in range(0, len(runs), 2):
+        pair = dict(runs[min(index, len(runs) - 2) :][:2])
+        topics += [Topic(crop, phrase) for crop in pair[True] for phrase in pair[False]]
+    return tuple(dict.fromkeys(topics))
+
+
+def _continued(request: Request, conversation: Conversation, names_crop: bool, names_problem: bool) -> Request:
+    """Fill in what a follow-up leaves unsaid."""
+    last = conversation.last
+    points_back = any(word.text in _POINTING_BACK for word in request.reading.words)
+    only_names = request.intent == "followup" or (conversation.awaiting_reply and request.intent in ("overview", "crop_facts") and names_crop != names_problem)
+    if last is None or (request.intent == "followup" and not (names_crop or names_problem or request.doubt)):
+        alone = "overview" if names_problem else "crop_facts" if names_crop else "other"
+        return replace(request, intent=alone) if request.intent == "followup" else request
+    if only_names:
+        crops = [topic.crop for topic in (request if names_crop else last).topics]
+        problems = [topic.problem for topic in (request if names_problem else last).topics]
+        if names_problem:
+            intent = last.intent if last.intent in _ABOUT_A_PROBLEM and last.intent != "compare" else "overview"
+            last = replace(request, intent=intent, products=last.products)
+        elif last.intent == "diagnose":
+            problems, last = [""], replace(last, replies=())
+        topics = dict.fromkeys(Topic(crop, problem) for crop in crops for problem in problems)
+        return replace(last.about(*topics), doubt=request.doubt, notes=request.notes)
+    if request.intent == "diagnose" == last.intent and conversation.awaiting_reply and not names_crop:
+        return replace(last.about(*last.topics), signs=last.signs + request.signs, absent=last.absent + request.absent)
+    if request.intent in _ABOUT_A_PROBLEM and not names_problem and (points_back or not names_crop):
+        if last.intent == "diagnose" and conversation.awaiting_reply and not names_crop:
+            return last.about(*last.topics)  # there is nothing to treat until it is known what it is
+        earlier = last.on_crop(request.topics[0].crop) if names_crop else last
+        return replace(request, topics=earlier.topics)
+    if request.intent == "compare" and points_back and len(request.topics) == 1 and not names_crop:
+        return replace(request, topics=(last.topics[0], Topic(last.topics[0].crop, request.topics[0].problem)))
+    return request
