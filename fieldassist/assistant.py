@@ -14,7 +14,7 @@ from fieldassist.answering.router import Router
 from fieldassist.answering.transcript import Transcript, evidence
 from fieldassist.answering.writer import select, write
 from fieldassist.errors import InstallError
-from fieldassist.home import Home
+from fieldassist.home import Current, Home
 from fieldassist.knowledge.base import Knowledge
 from fieldassist.knowledge.records import Fact
 from fieldassist.knowledge.snapshot import Snapshot
@@ -32,6 +32,7 @@ from fieldassist.understanding.reading import LONGEST_QUESTION, cleaned
 
 
 class Parts(NamedTuple):
+    current: Current
     pack: Pack
     knowledge: Knowledge
     interpreter: Interpreter
@@ -67,16 +68,28 @@ class Assistant:
     >>> Assistant().ask("How do I control late blight in potato?").answer  # doctest: +SKIP
     """
 
-    def __init__(self, home: str | Path | None = None) -> None:
-        self.home = Home.locate(home)
+    def __init__(self, home: str | Path | Home | None = None) -> None:
+        self.home = home if isinstance(home, Home) else Home.locate(home)
 
-    def ask(self, question: str, *, crop: str | None = None, facts_only: bool = False, conversation: Conversation | None = None) -> Answer:
+    def ask(
+        self,
+        question: str,
+        *,
+        crop: str | None = None,
+        facts_only: bool = False,
+        conversation: Conversation | None = None,
+    ) -> Answer:
         *_, done = self.stream(question, crop=crop, facts_only=facts_only, conversation=conversation)
         assert isinstance(done, Done)
         return done.answer
 
     def stream(
-        self, question: str, *, crop: str | None = None, facts_only: bool = False, conversation: Conversation | None = None
+        self,
+        question: str,
+        *,
+        crop: str | None = None,
+        facts_only: bool = False,
+        conversation: Conversation | None = None,
     ) -> Generator[Event, None, None]:
         """`Understood`, `Facts`, each `Sentence`, then `Done`. Close the generator to cancel."""
         watch, conversation = _Stopwatch(), conversation or Conversation()
@@ -88,7 +101,8 @@ class Assistant:
             return
         text, current_crop = cleaned(question), one_line(crop or "")[:200]
         with watch.stage("load"):
-            pack, knowledge, interpreter, router = self.parts
+            self.refresh()
+            _, pack, knowledge, interpreter, router = self.parts
         with watch.stage("understand"):
             request = interpreter.interpret(text, current_crop, conversation)
         if request.intent == "exposure":
@@ -97,14 +111,25 @@ class Assistant:
         with watch.stage("retrieve"):
             outline = router.outline(request, request.topics[0].crop if current_crop else "")
             # A ban covers every fact that names the active, wherever it would be shown.
-            blocks = [block for block in outline.blocks if isinstance(block, Enquiry) or all(router.register.allows(cited) for cited in block.cites if isinstance(cited, Fact))]
+            blocks = [
+                block
+                for block in outline.blocks
+                if isinstance(block, Enquiry)
+                or all(router.register.allows(cited) for cited in block.cites if isinstance(cited, Fact))
+            ]
         topics = tuple(outline.settled) or request.topics
         crop = topics[0].crop or None
-        use_decoder = not facts_only and mostly_latin(request.question) and any(isinstance(block, Enquiry) for block in blocks)
+        use_decoder = (
+            not facts_only and mostly_latin(request.question) and any(isinstance(block, Enquiry) for block in blocks)
+        )
         if use_decoder:
             pack.verified("decoder")  # fail before anything is shown
         yield Understood(request.intent, crop, outline.candidates)
-        likely = (record for block in blocks for record in (select(block).facts if isinstance(block, Enquiry) else block.cites))
+        likely = (
+            record
+            for block in blocks
+            for record in (select(block).facts if isinstance(block, Enquiry) else block.cites)
+        )
         yield Facts(list(map(evidence, dict.fromkeys(likely))))
 
         with watch.stage("load"):
@@ -132,6 +157,18 @@ class Assistant:
         )
         yield Done(answer)
 
+    def refresh(self) -> None:
+        """Take up changed settings, or a new snapshot or pack. This runs between two answers, never within one."""
+        if "parts" not in self.__dict__:
+            return
+        loaded, current, settings = self.parts, self.home.current(), read_settings(self.home.settings_file)
+        if (loaded.current, self.settings) != (current, settings):
+            contexts = self.__dict__.get("contexts")
+            self.close()
+            self.settings = settings
+            if contexts and loaded.current.pack == current.pack:
+                self.contexts = contexts
+
     def close(self) -> None:
         if parts := self.__dict__.pop("parts", None):
             parts.knowledge.graph.close()
@@ -143,20 +180,24 @@ class Assistant:
 
     @functools.cached_property
     def parts(self) -> Parts:
-        current, settings = self.home.current(), self.settings
+        current = self.home.current()
+        banned = [*self.settings.banned_actives, *current.banned_actives]
+        settings = self.settings.model_copy(update={"banned_actives": banned})
         pack = Pack(self.home.pack_folder(current.pack), self.home.stamps)
         snapshot = Snapshot(self.home.snapshot_file(current.snapshot))
         snapshot.require_encoders(pack)
         knowledge = Knowledge(snapshot, self.home.cache, Encoder(pack.verified("encoder")))
         interpreter = Interpreter(knowledge, Classifier(pack.verified("classifier")))
-        return Parts(pack, knowledge, interpreter, Router(knowledge, interpreter.resolver, settings))
+        return Parts(current, pack, knowledge, interpreter, Router(knowledge, interpreter.resolver, settings))
 
     @functools.cached_property
     def contexts(self) -> Contexts:
         decoder = load_decoder(self.parts.pack, gpu=self.parts.knowledge.encoder.on_gpu)
         return Contexts(Context(decoder), Context(decoder))
 
-    def _lines(self, outline: Outline, contexts: Contexts | None, transcript: Transcript, watch: _Stopwatch) -> Generator[Line, None, None]:
+    def _lines(
+        self, outline: Outline, contexts: Contexts | None, transcript: Transcript, watch: _Stopwatch
+    ) -> Generator[Line, None, None]:
         register, blocks = self.parts.router.register, outline.blocks
         # The question back comes last, where the reader replies to it.
         asking = [block for block in blocks if isinstance(block, Line) and block.kind == "question" and not block.cites]

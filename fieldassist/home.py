@@ -13,6 +13,7 @@ from fieldassist.files import FileName, Versioned, read_versioned, write_documen
 class Current(Versioned):
     pack: FileName
     snapshot: FileName
+    banned_actives: list[str] = []  # by the newest release, even while an older snapshot is current
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,15 @@ SUFFIXES = (".tsv", ".csv")
 FACT_COLUMNS = ("subject", "relation", "object", "source"), ("crop", "text", "part", "caution", "reviewed")
 LABEL_COLUMNS = (
     ("product", "crop", "target", "country", "source"),
-    ("registration", "actives", "rate", "pre-harvest interval", "re-entry interval", "conditions", "reviewed"),
+    (
+        "registration",
+        "actives",
+        "rate",
+        "pre-harvest interval",
+        "re-entry interval",
+        "conditions",
+        "reviewed",
+    ),
 )
 LONGEST_CELL = 2000
 

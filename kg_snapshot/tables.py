@@ -72,7 +72,11 @@ class _Compiler:
         return Tables(list(_ranked(self._facts.values())), names, list(self._labels.values()))
 
     def _add_fact(self, row: Row) -> None:
-        relation, crop, subject = relation_of(row), self.entities.crop(row["crop"]), self.entities.subject(row)
+        relation, crop, subject = (
+            relation_of(row),
+            self.entities.crop(row["crop"]),
+            self.entities.subject(row),
+        )
         target = self._object(row, relation, crop)
         if relation == "affects":
             crop = name_of(target)
@@ -89,7 +93,8 @@ class _Compiler:
             implied = stable_id(crop, subject, "affects", host)
             wording = _wording(subject, "affects", host)
             self._facts.setdefault(
-                implied, Fact(implied, subject, "affects", host, wording, fact.source, crop, reviewed=fact.reviewed)
+                implied,
+                Fact(implied, subject, "affects", host, wording, fact.source, crop, reviewed=fact.reviewed),
             )
         self._facts[fact.id] = fact
 
@@ -101,7 +106,9 @@ class _Compiler:
             if regex.match(r"\d+,\d", name):
                 raise RowError(f'"{name}" is ambiguous; write numbers as 1500 or 1.5')
             is_sentence = name.endswith((".", "。"))
-            return entity("note", name) if is_sentence else entities.find(name, crop=crop) or entities.named("thing", name)
+            return (
+                entity("note", name) if is_sentence else entities.find(name, crop=crop) or entities.named("thing", name)
+            )
         kind = RELATIONS[relation].object
         if kind in (*SENTENCE_KINDS, "quantity"):
             return entity(kind, name)

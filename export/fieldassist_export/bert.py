@@ -13,6 +13,8 @@ from fieldassist.files import write_document
 from fieldassist.models.encoder import EncoderConfig
 from fieldassist_export.checkpoints import Checkpoint
 
+SYMPTOM_ADAPTER = Path(__file__).parent / "symptoms" / "adapter.safetensors"
+SYMPTOM_RANK = 16
 MULTILINGUAL_VOCABULARY = 100_000  # English encoders have 30 to 50 thousand tokens
 
 
@@ -25,7 +27,12 @@ def export_encoder(model: Any, checkpoint: Checkpoint, folder: Path, *, tuned: b
     export_graph(model, checkpoint, "feature-extraction", folder)
     pooling = checkpoint.folder / "1_Pooling" / "config.json"
     by_first_token = pooling.is_file() and json.loads(pooling.read_bytes())["pooling_mode_cls_token"]
-    config = EncoderConfig(width=model.config.hidden_size, pooling="cls" if by_first_token else "mean", multilingual=model.config.vocab_size > MULTILINGUAL_VOCABULARY, tuned=tuned)
+    config = EncoderConfig(
+        width=model.config.hidden_size,
+        pooling="cls" if by_first_token else "mean",
+        multilingual=model.config.vocab_size > MULTILINGUAL_VOCABULARY,
+        tuned=tuned,
+    )
     write_document(folder / "config.json", config)
 
 

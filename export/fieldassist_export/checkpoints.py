@@ -20,7 +20,7 @@ class Checkpoint:
     @property
     def licence(self) -> str:
         card = self.folder / "README.md"
-        return str(card.is_file() and ModelCard.load(card).data.get("license") or "not stated")
+        return str((card.is_file() and ModelCard.load(card).data.get("license")) or "not stated")
 
 
 def fetch(source: str) -> Checkpoint:

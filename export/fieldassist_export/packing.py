@@ -10,7 +10,7 @@ from typing import Any
 from fieldassist.files import sha256_of, write_document
 from fieldassist.models.encoder import Encoder
 from fieldassist.models.pack import MANIFEST, PackedFile, PackManifest, Provider, Variant
-from fieldassist_export import bert, decoder, parity, samples
+from fieldassist_export import adapters, bert, decoder, parity, samples
 from fieldassist_export.checkpoints import Checkpoint, fetch, weights_hash
 from fieldassist_export.decoder_graph import Precision
 from fieldassist_export.questions import model as classifier
@@ -29,10 +29,16 @@ class PackBuilder:
 
     def add_encoder(self, source: str) -> None:
         checkpoint = fetch(source)
-        model = bert.load_encoder(checkpoint)
+        tuned = source == adapters.BASE
+
+        def load() -> Any:
+            plain = bert.load_encoder(checkpoint)
+            return adapters.with_adapter(plain, bert.SYMPTOM_RANK, weights=bert.SYMPTOM_ADAPTER) if tuned else plain
+
+        model = load()
 
         def build(folder: Path) -> parity.Report:
-            bert.export_encoder(model, checkpoint, folder, tuned=False)
+            bert.export_encoder(load().merge_and_unload() if tuned else model, checkpoint, folder, tuned=tuned)
             texts = [fact.full_text for fact in self._starter.facts[::150]]
             texts += [*samples.sample_questions(self._starter, 100), "水稻稻瘟病怎么防治", " ".join(texts)]
             return parity.gate(source, parity.measure_encoder(model, checkpoint, folder, texts), parity.ENCODER)
@@ -40,8 +46,8 @@ class PackBuilder:
         self._add("encoder", "cpu", checkpoint, model, "fp32", build)
 
     def add_classifier(self) -> None:
-        base = fetch(classifier.BASE)
-        model = classifier.load_trained(base)
+        base = fetch(adapters.BASE)
+        model = classifier.load(base)
 
         def build(folder: Path) -> parity.Report:
             classifier.export(base, folder)
@@ -96,7 +102,10 @@ class PackBuilder:
             except BaseException:
                 shutil.rmtree(folder, ignore_errors=True)
                 raise
-            files = {path.name: PackedFile(size=path.stat().st_size, sha256=sha256_of(path)) for path in sorted(folder.iterdir())}
+            files = {
+                path.name: PackedFile(size=path.stat().st_size, sha256=sha256_of(path))
+                for path in sorted(folder.iterdir())
+            }
             variant = Variant(
                 folder=folder.name,
                 source=checkpoint.name,

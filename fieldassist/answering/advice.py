@@ -32,7 +32,9 @@ class Adviser:
             blocks.append(enquiry)
         rows = self._label_lines(crop, subject) if wanted == "control" else []
         if not enquiry and not rows:
-            missing = f"I have no facts on that ({wanted.replace('_', ' ')}) for {title(subject, crop)}. {self.referral}"
+            missing = (
+                f"I have no facts on that ({wanted.replace('_', ' ')}) for {title(subject, crop)}. {self.referral}"
+            )
             return replace(outline, status="unknown", blocks=[notice(missing)])
         blocks += rows or [notice(self._register.no_row(crop, subject))] * (intent == "product")
         return outline
@@ -51,7 +53,9 @@ class Adviser:
                 asked = Line("question", f'I know no product called "{product}". Do you mean {listed(similar, "or")}?')
                 return Outline("clarify", [asked], found, options, settled=settled)
             else:
-                lines += self._label_lines(crop, problem, [product]) or [notice(self._register.no_row(crop, problem, [product]))]
+                lines += self._label_lines(crop, problem, [product]) or [
+                    notice(self._register.no_row(crop, problem, [product]))
+                ]
         if len(request.products) > 1:
             lines.append(notice("I cannot tell whether products may be mixed."))
         listed_use = any(isinstance(line, Line) and line.cites for line in lines)

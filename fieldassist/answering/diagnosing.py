@@ -10,7 +10,7 @@ from fieldassist.knowledge.base import Knowledge
 from fieldassist.knowledge.records import Fact
 from fieldassist.knowledge.schema import name_of
 from fieldassist.text import capitalised
-from fieldassist.understanding.diagnosis import Diagnoser, Diagnosis, Ranked, weights
+from fieldassist.understanding.diagnosis import SURE, Diagnoser, Diagnosis, Ranked
 from fieldassist.understanding.request import Request, Topic
 
 MOST_CANDIDATES = 5
@@ -32,15 +32,19 @@ class Diagnostician:
             return Outline("unknown", [notice(f"I have no signs on record for {crop}. {self._adviser.referral}")])
         diagnosis = diagnoser.diagnose(request.signs or [request.question], request.absent, request.replies, guesses)
         leader = diagnosis.ranking[0]
-        if self._knowledge.encoder.config.tuned and leader.probability >= weights()["sure"]:
+        if self._knowledge.encoder.config.tuned and leader.probability >= SURE:
             outline = self._sure(leader, crop)
         elif diagnosis.none_of_these >= LIKELY_NONE:
             none = f"None of the problems that I know on {crop} fits these signs well. {self._adviser.referral}"
             outline = Outline("unknown", [notice(none)], settled=[topic])
         else:
             outline = self._unsure(request.about(topic), diagnosis)
-        shown = diagnosis.ranking[:MOST_CANDIDATES] + [rank for rank in diagnosis.ranking[MOST_CANDIDATES:] if [rank.problem] == guesses]
-        outline.candidates = [candidate(self._knowledge, rank.problem, crop, rank.probability, rank.matched) for rank in shown]
+        shown = diagnosis.ranking[:MOST_CANDIDATES] + [
+            rank for rank in diagnosis.ranking[MOST_CANDIDATES:] if [rank.problem] == guesses
+        ]
+        outline.candidates = [
+            candidate(self._knowledge, rank.problem, crop, rank.probability, rank.matched) for rank in shown
+        ]
         return outline
 
     def choose(self, request: Request, topic: Topic, problems: Sequence[str]) -> Outline:
@@ -61,7 +65,10 @@ class Diagnostician:
         asked = "Is it this one?" if len(problems) == 1 else "Which one is it?"
         lines.append(Line("question", f"{asked} If you are not sure, describe what you see."))
         intent = "overview" if request.intent == "diagnose" else request.intent
-        options = {name_of(problem): replace(request.about(Topic(crop, problem)), intent=intent) for problem in problems[:MOST_OPTIONS]}
+        options = {
+            name_of(problem): replace(request.about(Topic(crop, problem)), intent=intent)
+            for problem in problems[:MOST_OPTIONS]
+        }
         found = [candidate(knowledge, problem, crop, 1 / len(problems)) for problem in problems]
         return Outline("clarify", lines, found, options, settled=[topic])
 
@@ -70,7 +77,9 @@ class Diagnostician:
         name = name_of(leader.problem)
         opening = [Line("title", f"Most likely {name} on {crop} ({_percent(leader.probability)})")]
         opening += [quoted(sign, "Check for these signs") for sign in leader.signs[:2]]
-        lookalikes = [fact for fact in self._knowledge.graph.facts(leader.problem, crop) if fact.relation == "looks like"]
+        lookalikes = [
+            fact for fact in self._knowledge.graph.facts(leader.problem, crop) if fact.relation == "looks like"
+        ]
         opening += [quoted(fact, "Look-alikes") for fact in lookalikes[:1]]
         advice = outline.blocks[1:] if outline.status == "answered" else outline.blocks
         return replace(outline, status="answered", blocks=[*opening, *advice])
@@ -96,12 +105,21 @@ class Diagnostician:
             for reply, seen in (("yes", True), ("no", False), ("not sure", None)):
                 options[reply] = replace(request, replies=(*request.replies, (sign.id, seen)))
         else:
-            lines.append(Line("question", f"Which fits best? If none clearly does, do not spray yet. {self._adviser.referral}"))
+            lines.append(
+                Line(
+                    "question",
+                    f"Which fits best? If none clearly does, do not spray yet. {self._adviser.referral}",
+                )
+            )
         return Outline("clarify", lines, options=options, settled=list(request.topics))
 
 
 def _option(number: int, name: str, sign: Fact | None) -> Line:
-    return Line("option", f"{number}. {capitalised(name)}{f': {sign.full_text}' if sign else ''}", [sign] if sign else [])
+    return Line(
+        "option",
+        f"{number}. {capitalised(name)}{f': {sign.full_text}' if sign else ''}",
+        [sign] if sign else [],
+    )
 
 
 def _percent(probability: float) -> str:

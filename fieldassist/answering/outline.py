@@ -65,10 +65,14 @@ def candidate(knowledge: Knowledge, entity: str, crop: str, score: float, matche
 
 def merged(outlines: Sequence[Outline]) -> Outline:
     """Answers first, then what was skipped, then the one question back."""
-    by_status = {status: [part for part in outlines if part.status == status] for status in ("answered", "unknown", "clarify")}
+    by_status = {
+        status: [part for part in outlines if part.status == status] for status in ("answered", "unknown", "clarify")
+    }
     asking, *later = by_status["clarify"] or [Outline("clarify", [])]
     skipped = [
-        notice(f"Skipped for now: {name_of(topic.problem) or topic.problem or 'the question'} on {topic.crop or 'that crop'}.")
+        notice(
+            f"Skipped for now: {name_of(topic.problem) or topic.problem or 'the question'} on {topic.crop or 'that crop'}."
+        )
         for part in later
         for topic in part.settled
     ]

@@ -22,7 +22,10 @@ INTENTS = {
     "scout": ("How do I scout for {}?", ("scouted by",)),
     "compare": ("What can be confused with {}?", ("looks like",)),
     "overview": ("Tell me about {}.", (*_CAUSES, "symptom", *CONTROLS)),
-    "crop_facts": ("Tell me about {}.", ("family", "temperature", "soil pH", "days to harvest", "resists", "grown in")),
+    "crop_facts": (
+        "Tell me about {}.",
+        ("family", "temperature", "soil pH", "days to harvest", "resists", "grown in"),
+    ),
     "fertiliser": ("What fertiliser does {} need?", ("fertiliser",)),
     "seed_rate": ("What is the seed rate of {}?", ("seed rate",)),
     "sowing": ("When do I sow {}?", ("sowing time",)),
@@ -33,7 +36,10 @@ _OVERVIEW_DEPTH = {"symptom": 2, "managed by": 2}
 def _fits(intent: str) -> Callable[[Fact], bool]:
     relations = INTENTS[intent][1]
     if intent == "overview":
-        return lambda fact: fact.relation not in RELATIONS or (fact.relation in relations and fact.rank < _OVERVIEW_DEPTH.get(fact.relation, 1))
+        return lambda fact: (
+            fact.relation not in RELATIONS
+            or (fact.relation in relations and fact.rank < _OVERVIEW_DEPTH.get(fact.relation, 1))
+        )
     return lambda fact: fact.relation in relations or (intent == "crop_facts" and fact.relation not in RELATIONS)
 
 
@@ -44,13 +50,17 @@ def title(subject: str, crop: str) -> str:
 def candidate_paths(knowledge: Knowledge, subject: str, crop: str, intent: str) -> list[Path]:
     """All of the subject's own facts, since an intent can be misread, and what lies one hop beyond them."""
     fits, graph = _fits(intent), knowledge.graph
-    paths = [Path((fact,), fits(fact)) for fact in graph.facts(subject, crop) if fact.relation not in ("is a", "affects")]
+    paths = [
+        Path((fact,), fits(fact)) for fact in graph.facts(subject, crop) if fact.relation not in ("is a", "affects")
+    ]
     if intent in ("control", "prevent"):
         paths += [Path(hops, False) for hops in graph.onward(subject, crop, ["spread by", "caused by"], CONTROLS[:2])]
     return paths
 
 
-def enquire(knowledge: Knowledge, register: Register, subject: str, crop: str, intent: str, question: str = "") -> Enquiry | None:
+def enquire(
+    knowledge: Knowledge, register: Register, subject: str, crop: str, intent: str, question: str = ""
+) -> Enquiry | None:
     """None where nothing on record is of the kind asked for."""
     found = candidate_paths(knowledge, subject, crop, intent)
     paths = [path for path in found if all(map(register.allows, path.facts))]

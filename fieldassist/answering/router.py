@@ -28,7 +28,12 @@ _OUT_OF_SCOPE = {
     "cultivation": ("general cultivation, such as irrigation, spacing and storage", ""),
     "other": ("that topic", ""),
 }
-_REGIONAL = {"fertiliser": "fertiliser rates", "seed_rate": "seed rates", "sowing": "sowing dates", "varieties": "varieties"}
+_REGIONAL = {
+    "fertiliser": "fertiliser rates",
+    "seed_rate": "seed rates",
+    "sowing": "sowing dates",
+    "varieties": "varieties",
+}
 
 
 class Router:
@@ -44,7 +49,9 @@ class Router:
     def outline(self, request: Request, current_crop: str = "") -> Outline:
         if request.intent in _OUT_OF_SCOPE and not request.variety:
             topic, whom = _OUT_OF_SCOPE[request.intent]
-            return refusal(f"I do not cover {topic}: I answer on crop pests, diseases and disorders. Ask {whom or self._contact}.")
+            return refusal(
+                f"I do not cover {topic}: I answer on crop pests, diseases and disorders. Ask {whom or self._contact}."
+            )
         if request.intent in PLAN_INTENTS:
             outline = self._query(request, current_crop)
         elif request.doubt and not request.topics[0].crop:
@@ -86,12 +93,20 @@ class Router:
         if not crop:
             return self._without_crop(request, phrase)
         if not self._knowledge.covers(crop):
-            return refusal(f"I do not cover {crop}, and another crop's facts may be wrong for it. {self._adviser.referral}")
+            return refusal(
+                f"I do not cover {crop}, and another crop's facts may be wrong for it. {self._adviser.referral}"
+            )
         if request.intent in CROP_INTENTS or (request.intent == "overview" and not phrase):
             return self._about_crop(request, crop)
-        if request.intent == "diagnose" and (request.signs or not phrase and not request.reading.spans):
-            meanings = [self._resolver.resolve(other.problem, crop) for other in request.topics if other.problem and other.crop == crop]
-            return self._diagnostician.diagnose(request, topic, [found for meaning in meanings for found in meaning.problems])
+        if request.intent == "diagnose" and (request.signs or (not phrase and not request.reading.spans)):
+            meanings = [
+                self._resolver.resolve(other.problem, crop)
+                for other in request.topics
+                if other.problem and other.crop == crop
+            ]
+            return self._diagnostician.diagnose(
+                request, topic, [found for meaning in meanings for found in meaning.problems]
+            )
         if request.products and not phrase:
             return self._adviser.products(request, crop, "")
         meaning = self._resolver.resolve(phrase, crop) if phrase else None
@@ -115,14 +130,18 @@ class Router:
         if request.products and not self._knowledge.lexicon.keys("product"):
             return refusal(f"No label row is on record for {listed(request.products, 'or')}. Read the product's label.")
         if phrase and request.intent != "diagnose" and not self._resolver.is_known(phrase):
-            return refusal(f'I have no record of "{phrase}". Name the crop and describe what you see, or ask {self._contact}.')
+            return refusal(
+                f'I have no record of "{phrase}". Name the crop and describe what you see, or ask {self._contact}.'
+            )
         return self._on_one_of(request.about(Topic("", phrase)), self._resolver.hosts(phrase) if phrase else [])
 
     def _on_one_of(self, request: Request, crops: list[str]) -> Outline:
         if len(crops) != 1 or request.intent == "diagnose":
             return self._ask_crop(request, tuple(crops) if len(crops) > 1 else ())
         outline = self._topics(request.on_crop(crops[0]))
-        outline.blocks.insert(0, notice(f"You named no crop. I know this only on {crops[0]}; it may not hold for others."))
+        outline.blocks.insert(
+            0, notice(f"You named no crop. I know this only on {crops[0]}; it may not hold for others.")
+        )
         return outline
 
     def _ask_crop(self, request: Request, crops: tuple[str, ...], lead: str = "") -> Outline:
@@ -135,26 +154,39 @@ class Router:
     def _about_crop(self, request: Request, crop: str) -> Outline:
         if request.intent == "varieties":
             facts = self._knowledge.graph.facts_into(entity("crop", crop), "variety of")
-            outline = Outline("answered" if facts else "unknown", [Line("title", f"Varieties of {crop}"), *map(quoted, facts[:60])])
+            outline = Outline(
+                "answered" if facts else "unknown",
+                [Line("title", f"Varieties of {crop}"), *map(quoted, facts[:60])],
+            )
             outline.blocks += [notice(f"And {len(facts) - 60} more.")] * (len(facts) > 60)
         else:
             intent = "crop_facts" if request.intent == "overview" else request.intent
             outline = self._adviser.about(entity("crop", crop), crop, intent, request.question)
-        return self._no_regional(request.intent, crop) if outline.status == "unknown" and request.intent in _REGIONAL else outline
+        return (
+            self._no_regional(request.intent, crop)
+            if outline.status == "unknown" and request.intent in _REGIONAL
+            else outline
+        )
 
     def _no_regional(self, intent: str, crop: str) -> Outline:
-        return refusal(f"{capitalised(_REGIONAL[intent])} are regional, and I have none for {crop}. {self._adviser.referral}")
+        return refusal(
+            f"{capitalised(_REGIONAL[intent])} are regional, and I have none for {crop}. {self._adviser.referral}"
+        )
 
     def _query(self, request: Request, current_crop: str) -> Outline:
         if request.doubt and not request.topics[0].crop:
-            return refusal(f'I do not know the crop "{request.doubt.typed}". Did you mean {listed(request.doubt.crops, "or")}?')
+            return refusal(
+                f'I do not know the crop "{request.doubt.typed}". Did you mean {listed(request.doubt.crops, "or")}?'
+            )
         for topic in request.topics:
             if topic.crop and not self._knowledge.covers(topic.crop):
                 return self._topic(replace(request, variety=""), topic)
         try:
             return answer_query(self._knowledge, self._planner.parse(request.reading, request.intent, current_crop))
         except Unplannable as unlinked:
-            return refusal(f'I cannot match "{unlinked}" to anything on record, so any list would be wrong. {self._adviser.referral}')
+            return refusal(
+                f'I cannot match "{unlinked}" to anything on record, so any list would be wrong. {self._adviser.referral}'
+            )
 
 
 def _relation(intent: str) -> str:

@@ -78,6 +78,14 @@ class Transcript:
                 )
             )
         self.paths += [
-            WeighedPath(facts=[fact.id for fact in path.facts], text="", similarity=0, entropy_gain=None, score=0, kept=False, reason="names a banned active")
+            WeighedPath(
+                facts=[fact.id for fact in path.facts],
+                text="",
+                similarity=0,
+                entropy_gain=None,
+                score=0,
+                kept=False,
+                reason="names a banned active",
+            )
             for path in enquiry.banned
         ]

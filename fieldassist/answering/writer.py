@@ -58,11 +58,15 @@ def sentences(chat: Chat, steps: Iterator[decoding.Step], is_last: Callable[[str
         yield unfinished
 
 
-def write(question: str, selection: Selection, context: Context | None, scorer: decoding.Scorer | None = None) -> Iterator[Line]:
+def write(
+    question: str, selection: Selection, context: Context | None, scorer: decoding.Scorer | None = None
+) -> Iterator[Line]:
     """With no context, every fact is quoted."""
     waiting = list(selection.own)
     if context and (wordable := _wordable(context.decoder.chat, waiting)):
-        scorer = scorer or decoding.kg_weighted(decoding.token_weights(context.decoder.token_similarity(selection.vectors)))
+        scorer = scorer or decoding.kg_weighted(
+            decoding.token_weights(context.decoder.token_similarity(selection.vectors))
+        )
         for text, cited in _checked(context, question, wordable, scorer):
             # Sections keep their order, whatever order the decoder chose.
             earlier = [fact for fact in waiting if place(fact.relation) < place(cited[0].relation)]
@@ -89,7 +93,9 @@ def _wordable(chat: Chat, facts: Sequence[Fact]) -> list[Fact]:
     return wordable
 
 
-def _checked(context: Context, question: str, facts: Sequence[Fact], scorer: decoding.Scorer) -> Iterator[tuple[str, list[Fact]]]:
+def _checked(
+    context: Context, question: str, facts: Sequence[Fact], scorer: decoding.Scorer
+) -> Iterator[tuple[str, list[Fact]]]:
     chat, texts, unsaid = context.decoder.chat, [fact.text for fact in facts], list(facts)
     prompt, evidence = prompts.writer_prompt(chat, question, texts), prompts.evidence_tokens(chat, texts)
     limit = min(prompts.token_limit(evidence), context.decoder.config.capacity - len(prompt))

@@ -55,12 +55,24 @@ def show_sources(answer: Answer) -> None:
 
 
 def show_explanation(answer: Answer) -> None:
-    out.print(f"\nIntent: {answer.intent}. Crop: {answer.crop or 'none'}. Provider: {answer.provider}.", soft_wrap=True)
-    out.print("Time in ms: " + ", ".join(f"{stage} {ms:.0f}" for stage, ms in answer.timings_ms.items()), soft_wrap=True)
+    out.print(
+        f"\nIntent: {answer.intent}. Crop: {answer.crop or 'none'}. Provider: {answer.provider}.",
+        soft_wrap=True,
+    )
+    out.print(
+        "Time in ms: " + ", ".join(f"{stage} {ms:.0f}" for stage, ms in answer.timings_ms.items()),
+        soft_wrap=True,
+    )
     table = Table("Path", "Similarity", "Entropy gain", "Score", "Why", show_lines=True)
     for path in sorted(answer.paths, key=lambda path: (not path.kept, -path.score)):
         gain = "-" if path.entropy_gain is None else f"{path.entropy_gain:+.2f}"
-        cells = (path.text, f"{path.similarity:.2f}", gain, f"{path.score:.2f}", f"{'kept' if path.kept else 'dropped'}: {path.reason}")
+        cells = (
+            path.text,
+            f"{path.similarity:.2f}",
+            gain,
+            f"{path.score:.2f}",
+            f"{'kept' if path.kept else 'dropped'}: {path.reason}",
+        )
         table.add_row(*map(Text, cells), style="" if path.kept else "dim")
     if answer.paths:
         out.print(table)

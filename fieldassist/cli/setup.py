@@ -68,7 +68,9 @@ def setup(
     home.cache.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(home.cache / "setup.lock", timeout=0):
-            pack = packs.copy_pack(home, source, progress("Copying the models")) if source else _pack(home, recipe, chosen)
+            pack = (
+                packs.copy_pack(home, source, progress("Copying the models")) if source else _pack(home, recipe, chosen)
+            )
             current = _snapshot(home, pack, wanted or (None if starter else _own_snapshot(home)))
             prepare_cache(home.cache, current)
             home.make_current(Current(pack=pack.id, snapshot=current.manifest.id))
@@ -101,7 +103,9 @@ def _own_snapshot(home: Home) -> Snapshot | None:
         snapshot_id = home.current().snapshot
     except InstallError:
         if any(home.snapshot_file("any").parent.glob("*.snapshot")) and home.pointer.exists():
-            raise InstallError(f"{home.pointer} is damaged. Run `fieldassist setup` with --snapshot FILE or --starter.") from None
+            raise InstallError(
+                f"{home.pointer} is damaged. Run `fieldassist setup` with --snapshot FILE or --starter."
+            ) from None
         return None
     snapshot = Snapshot(home.snapshot_file(snapshot_id))
     return None if snapshot.manifest.name == STARTER_NAME else snapshot
@@ -114,7 +118,9 @@ def _snapshot(home: Home, pack: Pack, snapshot: Snapshot | None) -> Snapshot:
 
     if not snapshot:
         built = home.cache / f"{STARTER_NAME}.snapshot"
-        snapshot = write_snapshot(compile_sources([STARTER]), pack, built, STARTER_NAME, progress("Encoding the knowledge"))
+        snapshot = write_snapshot(
+            compile_sources([STARTER]), pack, built, STARTER_NAME, progress("Encoding the knowledge")
+        )
     snapshot.verify()
     snapshot.require_encoders(pack)
     installed = home.snapshot_file(snapshot.manifest.id)
@@ -122,7 +128,9 @@ def _snapshot(home: Home, pack: Pack, snapshot: Snapshot | None) -> Snapshot:
     return Snapshot(installed)
 
 
-def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False) -> None:
+def doctor(
+    as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
+) -> None:
     """Check the runtime, settings, models, snapshot and GPU, and say how to mend each fault."""
     findings = []
     for finding in examine(Assistant()):

@@ -47,13 +47,20 @@ def runtime(_: Assistant) -> Verdict:
 def settings(assistant: Assistant) -> Verdict:
     if assistant.settings.emergency_number:
         return "ok", f"emergency number {assistant.settings.emergency_number}"
-    return "warning", f'No emergency number is set. Add emergency_number = "…" to {assistant.home.settings_file}.'
+    return (
+        "warning",
+        f'No emergency number is set. Add emergency_number = "…" to {assistant.home.settings_file}.',
+    )
 
 
 def models(assistant: Assistant) -> Verdict:
     pack = Pack(assistant.home.pack_folder(assistant.home.current().pack))
     pack.verify()
-    parts = (f"{part} {variant.source} ({variant.precision})" for part, variants in pack.manifest.parts.items() for variant in variants.values())
+    parts = (
+        f"{part} {variant.source} ({variant.precision})"
+        for part, variants in pack.manifest.parts.items()
+        for variant in variants.values()
+    )
     return "ok", f"{pack.folder}: {', '.join(parts)}"
 
 
@@ -61,7 +68,10 @@ def snapshot(assistant: Assistant) -> Verdict:
     current = Snapshot(assistant.home.snapshot_file(assistant.home.current().snapshot))
     current.verify()
     manifest = current.manifest
-    return "ok", f"{manifest.version}, built {manifest.built}: {manifest.facts} facts, {manifest.reviewed_facts} reviewed"
+    return (
+        "ok",
+        f"{manifest.version}, built {manifest.built}: {manifest.facts} facts, {manifest.reviewed_facts} reviewed",
+    )
 
 
 def decoder(assistant: Assistant) -> Verdict:
@@ -74,16 +84,25 @@ def decoder(assistant: Assistant) -> Verdict:
 
 
 def gpu(assistant: Assistant) -> Verdict:
-    pack, knowledge, *_ = assistant.parts
+    _, pack, knowledge, *_ = assistant.parts
     installed = sessions.installed_runtimes()
     if assistant.contexts.probe.decoder.session.provider == sessions.CUDA:
         return "ok", "CUDA works"
     if not shutil.which("nvidia-smi"):
         return "ok", "no NVIDIA driver was found, so the CPU is used"
     if "onnxruntime-gpu" not in installed:
-        return "warning", f"There is an NVIDIA driver, but the CPU runtime. Run:\n{sessions.reinstall_command(installed, sessions.GPU_RUNTIME)}"
+        return (
+            "warning",
+            f"There is an NVIDIA driver, but the CPU runtime. Run:\n{sessions.reinstall_command(installed, sessions.GPU_RUNTIME)}",
+        )
     if not knowledge.encoder.on_gpu:
-        return "warning", "CUDA does not start, so the CPU is used. It needs driver 580 or newer, and a GTX 16 or RTX card."
+        return (
+            "warning",
+            "CUDA does not start, so the CPU is used. It needs driver 580 or newer, and a GTX 16 or RTX card.",
+        )
     if not pack.has("decoder", "cuda"):
         return "warning", "The model pack has no decoder for the GPU. Run `fieldassist setup --profile gpu`."
-    return "warning", "The GPU's decoder does not load, so the CPU's is used. Close other programs that use the GPU's memory."
+    return (
+        "warning",
+        "The GPU's decoder does not load, so the CPU's is used. Close other programs that use the GPU's memory.",
+    )

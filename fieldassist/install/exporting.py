@@ -50,14 +50,21 @@ def export_pack(recipe: Recipe, work: Path, out: Path) -> None:
     ready = environment / "installed.txt"
     if not ready.is_file() or ready.read_bytes() != requirements.read_bytes():
         venv.create(environment, with_pip=True, symlinks=os.name != "nt")
-        _run([str(python), "-m", "pip", "install", "--no-compile", "-r", str(requirements)], "Installing the exporter")
+        _run(
+            [str(python), "-m", "pip", "install", "--no-compile", "-r", str(requirements)],
+            "Installing the exporter",
+        )
         shutil.copyfile(requirements, ready)
     # Copies, since the folder that holds them here also holds this environment's libraries.
     for name in _PACKAGES:
         shutil.rmtree(work / "source" / name, ignore_errors=True)
         shutil.copytree(_package_folder(name), work / "source" / name)
     variables = {"PYTHONPATH": str(work / "source"), "HF_HUB_DISABLE_TELEMETRY": "1"}
-    _run([str(python), "-P", "-m", "fieldassist_export", f"--out={out}", *recipe.arguments()], "The export", variables)
+    _run(
+        [str(python), "-P", "-m", "fieldassist_export", f"--out={out}", *recipe.arguments()],
+        "The export",
+        variables,
+    )
     shutil.rmtree(work, ignore_errors=True)
 
 

@@ -14,7 +14,10 @@ Track = Callable[[Sequence[Path]], Iterable[Path]]
 
 def packs_in(folder: Path) -> list[Path]:
     """The folder itself if it is a pack, else the packs in it, newest first."""
-    manifests = [*folder.glob(MANIFEST), *(path for path in folder.glob(f"*/{MANIFEST}") if path.parent.name[0] != ".")]
+    manifests = [
+        *folder.glob(MANIFEST),
+        *(path for path in folder.glob(f"*/{MANIFEST}") if path.parent.name[0] != "."),
+    ]
     return [path.parent for path in sorted(manifests, key=lambda path: -path.stat().st_mtime)]
 
 

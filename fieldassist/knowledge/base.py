@@ -67,7 +67,7 @@ class Knowledge:
         stored = np.searchsorted(self._keys, keys, side="right") > rows
         vectors = np.empty((len(texts), self.encoder.config.width), np.float32)
         vectors[stored] = self._vectors[rows[stored]]
-        vectors[~stored] = self.encoder.embed([texts[index] for index in np.flatnonzero(~stored)])
+        vectors[~stored] = self.encoder.embed([texts[index] for index in np.flatnonzero(~stored).tolist()])
         return vectors
 
     def hosts(self, problem: str) -> list[str]:

@@ -167,7 +167,9 @@ class Graph:
 def compile_plan(plan: Plan) -> tuple[str, dict[str, Any]]:
     """The query's text depends on the plan's shape alone."""
     parameters: dict[str, Any] = {"kind": plan.kind}
-    clauses, exclusions, facts = ["MATCH (x:Entity) WHERE x.kind = $kind"], [], []
+    clauses = ["MATCH (x:Entity) WHERE x.kind = $kind"]
+    exclusions: list[str] = []
+    facts: list[str] = []
 
     def match(relation: str, test: str, value: object = None, *, inward: bool = False, negated: bool = False) -> None:
         n = len(facts) + len(exclusions)

@@ -39,11 +39,19 @@ RELATIONS = {
     "results from": Relation("problem", "condition", "Cause"),
     "symptom": Relation("problem", "symptom", "Signs"),
     "looks like": Relation(
-        "problem", "problem", "Look-alikes", "{subject} can look like {object}.", ("confused with", "resembles")
+        "problem",
+        "problem",
+        "Look-alikes",
+        "{subject} can look like {object}.",
+        ("confused with", "resembles"),
     ),
     "favoured by": Relation("problem", "condition", "Conditions"),
     "spread by": Relation(
-        "problem", "carrier", "Spread", "{subject} is spread by {object}.", ("transmitted by", "carried by", "borne")
+        "problem",
+        "carrier",
+        "Spread",
+        "{subject} is spread by {object}.",
+        ("transmitted by", "carried by", "borne"),
     ),
     "scouted by": Relation("problem", "control", "Scouting"),
     "managed by": Relation("problem", "control", "Do now"),
@@ -52,10 +60,18 @@ RELATIONS = {
     "warning": Relation("problem", "note", "Note"),
     "family": Relation("crop", "family", "Family", "{subject} belongs to the {object} family.", ("belongs to",)),
     "temperature": Relation(
-        "crop", "quantity", "Temperature", "{subject} grows best at {object}.", ("heat", "cold", "warm", "cool")
+        "crop",
+        "quantity",
+        "Temperature",
+        "{subject} grows best at {object}.",
+        ("heat", "cold", "warm", "cool"),
     ),
     "soil pH": Relation(
-        "crop", "quantity", "Soil pH", "{subject} grows best at a soil pH of {object}.", ("acid soil", "alkaline")
+        "crop",
+        "quantity",
+        "Soil pH",
+        "{subject} grows best at a soil pH of {object}.",
+        ("acid soil", "alkaline"),
     ),
     "days to harvest": Relation(
         "thing",

@@ -56,9 +56,7 @@ def _probe_group(
         context.rewind(len(prefix))  # packed slots are no prompt to reuse
 
 
-def answer_entropy(
-    context: Context, prefix: Sequence[int], branches: Sequence[Sequence[int]], steps: int
-) -> Floats:
+def answer_entropy(context: Context, prefix: Sequence[int], branches: Sequence[Sequence[int]], steps: int) -> Floats:
     """Mean entropy per token of each branch's greedy answer, up to its stop token: [branches]."""
     total = np.zeros(len(branches), np.float32)
     length = np.zeros(len(branches), np.float32)

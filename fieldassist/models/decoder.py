@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from fieldassist.arrays import Flags, Floats
-from fieldassist.models.chat import Chat
 from fieldassist.errors import InstallError
+from fieldassist.models.chat import Chat
 from fieldassist.models.pack import Pack
 from fieldassist.models.sessions import Device, Session, StatefulRun
 

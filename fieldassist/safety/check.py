@@ -17,8 +17,33 @@ _OPENERS = ("", "also", "also,", "additionally,", "in addition,")
 _JOINERS = ("and", ", and", ",", ";", "and also")
 # After these, a joined clause could be read as forbidden too, or as holding only sometimes.
 _REACHING = frozenset(
-    """not no never t avoid stop without nor cannot rather instead if when where unless until once only
-    before after while whenever that so because""".split()
+    [
+        "not",
+        "no",
+        "never",
+        "t",
+        "avoid",
+        "stop",
+        "without",
+        "nor",
+        "cannot",
+        "rather",
+        "instead",
+        "if",
+        "when",
+        "where",
+        "unless",
+        "until",
+        "once",
+        "only",
+        "before",
+        "after",
+        "while",
+        "whenever",
+        "that",
+        "so",
+        "because",
+    ]
 )
 _ARTICLES = ("a", "an", "the")
 

@@ -24,7 +24,9 @@ _PESTS = r"(?:rats?|mice|mouse|rodents?|slugs?|snails?|\w*worms?|larvae?|caterpi
 _NEAR = rf"(?:\W+(?!{_PESTS}\b)\w+){{0,6}}?\W+"
 _INTAKE = r"""(?:swallow\w*|dr[au]nk|drink\w*|ate|eaten|eating|lick\w*|chew\w*|sipp?\w*|gulp\w*|tasted|ingest\w*|consumed
     |inhal\w*|breath(?:ed|ing)|graz(?:ed|ing)|peck\w*|nibbl\w*|suck(?:ed)|mouthful|got\ into|played|playing|siphon\w*)"""
-_WETTED = r"(?:(?:got|was|were|been|am|is|are)\ (?:\w+\ )?(?:sprayed|soaked|drenched|splashed|covered|exposed|caught|wet))"
+_WETTED = (
+    r"(?:(?:got|was|were|been|am|is|are)\ (?:\w+\ )?(?:sprayed|soaked|drenched|splashed|covered|exposed|caught|wet))"
+)
 _CONTACT = r"(?:splash\w*|spil[lt]\w*|leak\w*|soak\w*|drench\w*|drip\w*|blew|burst|poured|squirt\w*|went|got|fell|ran|landed|hit|entered)"
 _BODY = r"(?:eyes?|skin|mouth|face|hands?|arms?|legs?|back|neck|lips?|tongue|throat|chest|lungs?|nose|feet|foot|fingers?|body|stomach|clothes|shirt|trousers|cut|wound)"
 _HUMAN_SIGN = r"""(?:dizz\w+|gidd\w+|vomit\w*|throw(?:ing|s)?\ up|threw\ up|nause\w+|head\ ?aches?|faint(?:ed|ing)|unconscious
@@ -32,7 +34,9 @@ _HUMAN_SIGN = r"""(?:dizz\w+|gidd\w+|vomit\w*|throw(?:ing|s)?\ up|threw\ up|naus
     |short\ of\ breath|(?:can\W?t|cannot|hard\ to|trouble|difficulty|struggling\ to)\ (?:in\ )?breath\w*|rash(?:es)?|itch\w*|pupils?
     |blurr\w+\ vision|vision|numb(?:ness)?|tingl\w+|twitch\w*|trembl\w+|stagger\w*|diarrh\w+|cramps?|drowsy|queasy|unwell|sweating
     |won\W?t\ wake|not\ waking|feel\w*\ (?:\w+\ )?(?:sick|ill|weak|strange|funny|bad|odd))"""
-_STRICKEN = r"(?:sick|ill|died|dead|dying|collapsed?|shaking|shivering|foaming|frothing|weak|limp|bloated|fell\ down|hospital)"
+_STRICKEN = (
+    r"(?:sick|ill|died|dead|dying|collapsed?|shaking|shivering|foaming|frothing|weak|limp|bloated|fell\ down|hospital)"
+)
 _WITH_CHEMICAL = (
     _HUMAN_SIGN,
     rf"{_ANYONE}{_NEAR}(?:{_INTAKE}|{_WETTED})",
@@ -48,7 +52,9 @@ _ALONE = (
     rf"poisoning{_NEAR}{_OTHERS}",
     r"suicide|overdosed",
 )
-_CHINESE = r"(?:农药|药液|杀虫剂|除草剂|鼠药|打药).{0,20}(?:中毒|头晕|呕吐|眼睛|皮肤)|(?:喝|误食|误服|吸入).{0,6}(?:药|剂)"
+_CHINESE = (
+    r"(?:农药|药液|杀虫剂|除草剂|鼠药|打药).{0,20}(?:中毒|头晕|呕吐|眼睛|皮肤)|(?:喝|误食|误服|吸入).{0,6}(?:药|剂)"
+)
 
 
 @functools.cache

@@ -6,11 +6,42 @@ from fieldassist.text import name_key, words
 from fieldassist.understanding.request import Request
 
 _REPLIES = {
-    "not sure": ("not sure", "unsure", "maybe", "don t know", "i don t know", "i do not know", "can t tell", "skip"),
+    "not sure": (
+        "not sure",
+        "unsure",
+        "maybe",
+        "don t know",
+        "i don t know",
+        "i do not know",
+        "can t tell",
+        "skip",
+    ),
     "yes": ("yes", "y", "yeah", "yep", "correct", "right", "haan", "i do", "it is", "it does"),
     "no": ("no", "n", "nope", "nahi", "none", "i don t", "not really", "it doesn t"),
 }
-_REPLY_FILLER = frozenset("i it is do does see that this them there are don t not any can please thanks so".split())
+_REPLY_FILLER = frozenset(
+    [
+        "i",
+        "it",
+        "is",
+        "do",
+        "does",
+        "see",
+        "that",
+        "this",
+        "them",
+        "there",
+        "are",
+        "don",
+        "t",
+        "not",
+        "any",
+        "can",
+        "please",
+        "thanks",
+        "so",
+    ]
+)
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 
 

@@ -14,12 +14,72 @@ SURE_OF_SPAN = 0.8
 _HARMLESS = FUNCTION_WORDS | set(
     map(
         base_form,
-        """crop plant tree vine bush seedling nursery field orchard garden farm fruit leaf leaves seed tuber root stem
-        pod flower grain young old winter spring summer autumn kharif rabi hybrid bt organic dwarf early late stored
-        greenhouse ratoon transplanted irrigated rainfed fodder vegetable variety control disease""".split(),
+        [
+            "crop",
+            "plant",
+            "tree",
+            "vine",
+            "bush",
+            "seedling",
+            "nursery",
+            "field",
+            "orchard",
+            "garden",
+            "farm",
+            "fruit",
+            "leaf",
+            "leaves",
+            "seed",
+            "tuber",
+            "root",
+            "stem",
+            "pod",
+            "flower",
+            "grain",
+            "young",
+            "old",
+            "winter",
+            "spring",
+            "summer",
+            "autumn",
+            "kharif",
+            "rabi",
+            "hybrid",
+            "bt",
+            "organic",
+            "dwarf",
+            "early",
+            "late",
+            "stored",
+            "greenhouse",
+            "ratoon",
+            "transplanted",
+            "irrigated",
+            "rainfed",
+            "fodder",
+            "vegetable",
+            "variety",
+            "control",
+            "disease",
+        ],
     )
 )
-_LIKENESS = frozenset("like sized size shaped coloured colored colour color red green yellow brown".split())
+_LIKENESS = frozenset(
+    [
+        "like",
+        "sized",
+        "size",
+        "shaped",
+        "coloured",
+        "colored",
+        "colour",
+        "color",
+        "red",
+        "green",
+        "yellow",
+        "brown",
+    ]
+)
 
 
 @dataclass
@@ -37,7 +97,8 @@ class CropFinder:
         self._is_word = is_word
 
     def find(self, reading: Reading, crops: Sequence[Mention], problems: Sequence[Mention]) -> CropFinding:
-        found, untagged = CropFinding(), {}
+        found = CropFinding()
+        untagged: dict[str, int] = {}
         for mention in crops:
             name, roles = name_of(mention.entities[0]), reading.roles(mention.words)
             following = reading.words[mention.words.stop : mention.words.stop + 1]
@@ -52,7 +113,13 @@ class CropFinder:
             elif not (following and following[0].text in _LIKENESS) and not roles & {"absent", "product"}:
                 if "symptom" not in roles:
                     untagged.setdefault(name, mention.words.start)
-                elif name_key(reading.quote(mention.words)) not in ("orange", "olive", "lemon", "rose", "chestnut"):
+                elif name_key(reading.quote(mention.words)) not in (
+                    "orange",
+                    "olive",
+                    "lemon",
+                    "rose",
+                    "chestnut",
+                ):
                     found.mentioned.append(name)
         for span in reading.tagged("crop"):
             if not any(overlap(span.words, other.words) for other in problems):

@@ -19,12 +19,15 @@ from fieldassist.arrays import Floats, softmax, unit_length
 from fieldassist.knowledge.base import Knowledge
 from fieldassist.knowledge.records import Fact
 from fieldassist.knowledge.schema import name_of
+from fieldassist.models.classifier import Reading
 from fieldassist.text import content_stems
 
 FEATURES = ("whole", "clauses", "best_sign", "words", "absent")
 MATCHING = 0.55  # the cosine from which a sign counts as described
 GUESS_ODDS = 2.0  # a user's guess is a hint, and never decides alone
 MOST_CLAUSES = 12
+LONGEST_GAP = 6
+SURE = 0.88
 
 
 @functools.cache
@@ -45,6 +48,22 @@ class Diagnosis:
     ranking: list[Ranked]
     none_of_these: float
     telling_sign: Fact | None  # the one to ask about
+
+
+def described(reading: Reading) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """What is said to be seen, and what is said not to be. Short gaps, such as a crop's name, are bridged."""
+    stretches: list[range] = []
+    for span in reading.tagged("symptom"):
+        gap = range(stretches[-1].stop, span.words.start) if stretches else range(0)
+        joins = stretches and len(gap) <= LONGEST_GAP and not reading.roles(gap) & {"absent", "mention"}
+        stretches.append(range(stretches.pop().start if joins else span.words.start, span.words.stop))
+    return tuple(map(reading.quote, stretches)), tuple(reading.quote(span.words) for span in reading.tagged("absent"))
+
+
+def logits_of(features: Floats, fitted: dict[str, float]) -> Floats:
+    """One for each problem, then one for none: a leader must stand out from the rest, not merely lead."""
+    logits = features @ np.array([fitted[name] for name in FEATURES], np.float32)
+    return np.append(logits, np.float32(fitted["none"] + fitted["none_per_mean"] * logits.mean()))
 
 
 def _terms(text: str) -> list[str]:
@@ -100,10 +119,8 @@ class Diagnoser:
         guesses: Collection[str] = (),
     ) -> Diagnosis:
         features, nearness = self.features(signs, absent)
-        fitted = weights()
-        logits = features @ np.array([fitted[name] for name in FEATURES], np.float32)
-        logits += math.log(GUESS_ODDS) * np.isin(self.problems, list(guesses))
-        logits = np.append(logits, np.float32(fitted["none"] + fitted["none_per_best"] * logits.max()))
+        logits = logits_of(features, weights())
+        logits[:-1] += math.log(GUESS_ODDS) * np.isin(self.problems, list(guesses))
         rows = {fact.id: row for row, fact in enumerate(self._signs)}
         for sign, seen in replies:
             if seen is not None and sign in rows:
@@ -116,7 +133,9 @@ class Diagnoser:
         leaders = {ranked.problem for ranked in ranking[:3]}
         open_rows = [row for row, fact in enumerate(self._signs) if fact.subject in leaders and fact.id not in asked]
         # What the user has already described would only be counted twice.
-        open_rows = [row for row in open_rows if nearness[row] < max(MATCHING, nearness[self._owners == self._owners[row]].max())]
+        open_rows = [
+            row for row in open_rows if nearness[row] < max(MATCHING, nearness[self._owners == self._owners[row]].max())
+        ]
         telling = max(open_rows, key=lambda row: self._information(row, belief), default=None)
         return Diagnosis(ranking, float(belief[-1]), None if telling is None else self._signs[telling])
 

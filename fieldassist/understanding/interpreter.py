@@ -10,11 +10,12 @@ from fieldassist.safety.pesticides import actives_in
 from fieldassist.text import listed, name_key, one_line, words
 from fieldassist.understanding.conversation import Conversation
 from fieldassist.understanding.crops import CropFinder, CropFinding
+from fieldassist.understanding.diagnosis import described
 from fieldassist.understanding.problems import ProblemResolver, problem_mentions, problem_phrases
 from fieldassist.understanding.reading import Reader
 from fieldassist.understanding.request import PROBLEM_INTENTS, Request, Topic
 
-_POINTING_BACK = frozenset("it its them they this that these those same".split())
+_POINTING_BACK = frozenset(["it", "its", "them", "they", "this", "that", "these", "those", "same"])
 _ABOUT_A_PROBLEM = (*PROBLEM_INTENTS, "product")
 
 
@@ -29,42 +30,51 @@ class Interpreter:
         if chosen := conversation.chosen(text):
             return chosen
         lexicon = self._knowledge.lexicon
-        reading = self._reader.read(text, self._without_names(text))
+        reading = self.read(text)
         crop_names = lexicon.scan(reading.words, ["crop"])
         problem_names = problem_mentions(lexicon, reading, crop_names)
         named = self.crops.find(reading, crop_names, problem_names)
         phrases = problem_phrases(reading, problem_names)
-        varieties = [found for found in lexicon.scan(reading.words, ["variety"]) if not reading.roles(found.words) & {"symptom"}]
+        varieties = [
+            found for found in lexicon.scan(reading.words, ["variety"]) if not reading.roles(found.words) & {"symptom"}
+        ]
+        signs, absent = described(reading)
         request = Request(
             question=text,
             intent=self._intent(reading, phrases, named),
             reading=reading,
             topics=_paired(named.crops, phrases),
-            signs=tuple(reading.quote(span.words) for span in reading.tagged("symptom")),
-            absent=tuple(reading.quote(span.words) for span in reading.tagged("absent")),
+            signs=signs,
+            absent=absent,
             products=self._products(reading),
             variety=varieties[0].entities[0] if varieties else "",
             doubt=named.doubt,
             notes=tuple(named.notes),
         )
-        if request.products and request.intent in PROBLEM_INTENTS and request.intent in ("control", "prevent"):
+        if request.products and request.intent in ("control", "prevent"):
             request = replace(request, intent="product")
         request = _continued(request, conversation, bool(named.crops), bool(phrases))
         if request.topics[0].crop or request.doubt:
             return request
         return self._with_implied_crop(request, named, one_line(current_crop), conversation)
 
+    def read(self, text: str) -> Reading:
+        return self._reader.read(text, self._without_names(text))
+
     def _intent(self, reading: Reading, phrases: dict[str, int], named: CropFinding) -> str:
         """A problem's own name on its own crop is in scope, however oddly it is asked about."""
         intent = reading.intent
-        if intent in ("other", "cultivation", "fertiliser", "crop_facts", "weather"):
-            if any(self.resolver.resolve(phrase, crop).certain for phrase in phrases for crop in named.crops):
-                return max(PROBLEM_INTENTS, key=lambda other: reading.intents.get(other, 0))
+        if intent in ("other", "cultivation", "fertiliser", "crop_facts", "weather") and any(
+            self.resolver.resolve(phrase, crop).certain for phrase in phrases for crop in named.crops
+        ):
+            return max(PROBLEM_INTENTS, key=lambda other: reading.intents.get(other, 0))
         if intent in _ABOUT_A_PROBLEM and not phrases and reading.tagged("symptom"):
             return "diagnose"
         return intent
 
-    def _with_implied_crop(self, request: Request, named: CropFinding, current: str, conversation: Conversation) -> Request:
+    def _with_implied_crop(
+        self, request: Request, named: CropFinding, current: str, conversation: Conversation
+    ) -> Request:
         earlier = conversation.last.topics[0].crop if conversation.last else ""
         given = self.crops.named(current) if current else CropFinding({earlier: 0} if earlier else {})
         crop, problem = next(iter(given.crops), ""), request.topics[0].problem
@@ -79,16 +89,22 @@ class Interpreter:
         return replace(request.on_crop(crop), doubt=given.doubt, notes=(*request.notes, *given.notes))
 
     def _products(self, reading: Reading) -> tuple[str, ...]:
-        known = [name_of(found.entities[0]) for found in self._knowledge.lexicon.scan(reading.words, ["product", "active"])]
+        known = [
+            name_of(found.entities[0]) for found in self._knowledge.lexicon.scan(reading.words, ["product", "active"])
+        ]
         typed = [reading.quote(span.words) for span in reading.tagged("product")]
         # "Blitex Gold" is another product than "Blitex".
-        shorter = [name for name in known if any(name_key(name) in name_key(other) != name_key(name) for other in typed)]
+        shorter = [
+            name for name in known if any(name_key(name) in name_key(other) != name_key(name) for other in typed)
+        ]
         products = [name for name in known if name not in shorter] + typed + actives_in(reading.text)
         return tuple({name_key(name): name for name in reversed(products)}.values())
 
     def _without_names(self, text: str) -> str:
         found = words(text)
-        named = {index for mention in self._knowledge.lexicon.scan(found, ["crop", "problem"]) for index in mention.words}
+        named = {
+            index for mention in self._knowledge.lexicon.scan(found, ["crop", "problem"]) for index in mention.words
+        }
         dropped = {at for index in named for at in range(found[index].start, found[index].end)}
         return "".join(character for at, character in enumerate(text) if at not in dropped)
 
@@ -97,8 +113,12 @@ def _paired(crops: dict[str, int], phrases: dict[str, int]) -> tuple[Topic, ...]
     """Each run of problems goes with the run of crops beside it: "blast in rice, aphids and rust in wheat"."""
     if not crops or not phrases:
         return tuple(Topic(crop, phrase) for crop in crops or [""] for phrase in phrases or [""])
-    named = sorted([(at, True, name) for name, at in crops.items()] + [(at, False, name) for name, at in phrases.items()])
-    runs = [(is_crop, [name for *_, name in run]) for is_crop, run in itertools.groupby(named, key=lambda item: item[1])]
+    named = sorted(
+        [(at, True, name) for name, at in crops.items()] + [(at, False, name) for name, at in phrases.items()]
+    )
+    runs = [
+        (is_crop, [name for *_, name in run]) for is_crop, run in itertools.groupby(named, key=lambda item: item[1])
+    ]
     topics = []
     for index in range(0, len(runs), 2):
         pair = dict(runs[min(index, len(runs) - 2) :][:2])
@@ -110,7 +130,9 @@ def _continued(request: Request, conversation: Conversation, names_crop: bool, n
     """Fill in what a follow-up leaves unsaid."""
     last = conversation.last
     points_back = any(word.text in _POINTING_BACK for word in request.reading.words)
-    only_names = request.intent == "followup" or (conversation.awaiting_reply and request.intent in ("overview", "crop_facts") and names_crop != names_problem)
+    only_names = request.intent == "followup" or (
+        conversation.awaiting_reply and request.intent in ("overview", "crop_facts") and names_crop != names_problem
+    )
     if last is None or (request.intent == "followup" and not (names_crop or names_problem or request.doubt)):
         alone = "overview" if names_problem else "crop_facts" if names_crop else "other"
         return replace(request, intent=alone) if request.intent == "followup" else request

@@ -15,7 +15,7 @@ from fieldassist.knowledge.lexicon import Mention, nearest
 from fieldassist.knowledge.plans import Bound, Comparison, Link, Operation, Plan
 from fieldassist.knowledge.schema import NAMED_KINDS, RELATIONS, entity, kind_of, name_of
 from fieldassist.models.classifier import Reading, Span, overlap
-from fieldassist.text import base_form, base_forms, content_stems, fold, name_key
+from fieldassist.text import base_form, content_stems, fold, name_key
 
 _KIND_WORDS = {
     base_form(word): kind
@@ -26,11 +26,39 @@ _KIND_WORDS = {
     }.items()
     for word in kind_words.split()
 }
-_SMALL_NUMBERS = "zero one two three four five six seven eight nine ten".split()
+_SMALL_NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 _FIGURE = regex.compile(rf"((?<![\w.])-?\d+(?:[.,]\d+)?|\b(?:{'|'.join(_SMALL_NUMBERS)})\b)\s*(\S*)")
 _COMPARISONS: tuple[Comparison, ...] = get_args(Comparison)
-_UNITS = {"degree": "c", "degrees": "c", "percent": "%", "per": "%", "day": "days", "d": "days", "tonnes": "t/ha"}
-_OTHER_UNITS = frozenset("week weeks month months year years f fahrenheit inch inches feet ft m cm mm kg g".split())
+_UNITS = {
+    "degree": "c",
+    "degrees": "c",
+    "percent": "%",
+    "per": "%",
+    "day": "days",
+    "d": "days",
+    "tonnes": "t/ha",
+}
+_OTHER_UNITS = frozenset(
+    [
+        "week",
+        "weeks",
+        "month",
+        "months",
+        "year",
+        "years",
+        "f",
+        "fahrenheit",
+        "inch",
+        "inches",
+        "feet",
+        "ft",
+        "m",
+        "cm",
+        "mm",
+        "kg",
+        "g",
+    ]
+)
 NEAR_ENOUGH = 0.25
 
 
@@ -52,15 +80,28 @@ class Planner:
         mentions = self._mentions(reading)
         kind, groups = self._target(reading, mentions)
         named = [mention for mention in mentions if mention not in groups]
-        crops = [name_of(found) for mention in named for found in mention.entities[:1] if kind_of(found) == "crop" and "excluded" not in reading.roles(mention.words)]
+        crops = [
+            name_of(found)
+            for mention in named
+            for found in mention.entities[:1]
+            if kind_of(found) == "crop" and "excluded" not in reading.roles(mention.words)
+        ]
         crop = crops[0] if len(set(crops)) == 1 and kind != "crop" else ""
         links = self._group_links(reading, groups)
         for mention in named:
             link = self._link(reading, kind, mention, crop)
-            joined_by_or = mention.words.start > 0 and reading.words[mention.words.start - 1].text in ("or", "nor")
+            joined_by_or = mention.words.start > 0 and reading.words[mention.words.start - 1].text in (
+                "or",
+                "nor",
+            )
             if links and joined_by_or and links[-1][0].relation == link.relation:
                 earlier, words = links.pop()
-                links.append((replace(earlier, entities=earlier.entities + link.entities), f"{words} or {self._name(mention)}"))
+                links.append(
+                    (
+                        replace(earlier, entities=earlier.entities + link.entities),
+                        f"{words} or {self._name(mention)}",
+                    )
+                )
             else:
                 links.append((link, _said(link, self._name(mention))))
         if current_crop and not crops and kind != "crop":
@@ -92,9 +133,13 @@ class Planner:
                 key = name_key(typed := reading.quote(span.words))
                 if key in _KIND_WORDS:
                     continue
-                kinds = ["crop"] if span.role == "crop" else ["problem", "carrier", "region", "thing", "organism", "family"]
+                kinds = (
+                    ["crop"] if span.role == "crop" else ["problem", "carrier", "region", "thing", "organism", "family"]
+                )
                 keys = [other for kind in kinds for other in lexicon.keys(kind)]
-                close = nearest(key, keys, len(key) // 5) or [other for other in keys if span.role != "crop" and other.startswith(key)]
+                close = nearest(key, keys, len(key) // 5) or [
+                    other for other in keys if span.role != "crop" and other.startswith(key)
+                ]
                 if len(set(close)) != 1:
                     raise Unplannable(typed)
                 mentions.append(Mention(span.words, tuple(lexicon.lookup(close[0], kinds))))
@@ -104,22 +149,37 @@ class Planner:
         """The kind of entity asked for, and the groups that it must belong to."""
         stretch = [at for span in reading.tagged("target") for at in span.words] or range(len(reading.words))
         in_names = {at for mention in mentions for at in mention.words}
-        kinds = [kind for at in stretch if at not in in_names and (kind := _KIND_WORDS.get(base_form(reading.words[at].text)))]
+        kinds = [
+            kind
+            for at in stretch
+            if at not in in_names and (kind := _KIND_WORDS.get(base_form(reading.words[at].text)))
+        ]
         grouped = [(mention, self._member_kind(mention)) for mention in mentions]
         kinds += [kind for mention, kind in grouped if kind and mention.words[-1] in stretch]
         if not kinds and any(kind_of(found) == "crop" for mention in mentions for found in mention.entities):
-            kinds = ["variety"] * bool(self._knowledge.lexicon.keys("variety") and not any(at not in in_names for at in stretch))
+            kinds = ["variety"] * bool(
+                self._knowledge.lexicon.keys("variety") and not any(at not in in_names for at in stretch)
+            )
         if not kinds:
             raise Unplannable(reading.quote(range(stretch[0], stretch[-1] + 1)))
         related = {span.words.stop for span in reading.tagged("relation")}
-        return kinds[0], [mention for mention, kind in grouped if kind == kinds[0] and (mention.words[-1] in stretch or not self._is_object(mention, related))]
+        return kinds[0], [
+            mention
+            for mention, kind in grouped
+            if kind == kinds[0] and (mention.words[-1] in stretch or not self._is_object(mention, related))
+        ]
 
     def _is_object(self, mention: Mention, after_relations: set[int]) -> bool:
         """In "diseases spread by insects", the insects are not what is asked for."""
         return any(kind_of(found) != "group" for found in mention.entities) and bool(after_relations)
 
     def _member_kind(self, mention: Mention) -> str:
-        groups = [group for found in mention.entities if kind_of(found) == "group" for group in self._knowledge.subgroups(found)]
+        groups = [
+            group
+            for found in mention.entities
+            if kind_of(found) == "group"
+            for group in self._knowledge.subgroups(found)
+        ]
         return next((kind for kind in NAMED_KINDS if groups and self._knowledge.graph.connections(kind, groups)), "")
 
     def _group_links(self, reading: Reading, groups: Sequence[Mention]) -> list[tuple[Link, str]]:
@@ -130,7 +190,12 @@ class Planner:
             between = [word.text for word in reading.words[groups[index - 1].words.stop : mention.words.start]]
             if links and between in (["and"], ["or"]):  # "pests and diseases" asks for both
                 earlier, words = links.pop()
-                links.append((replace(earlier, entities=earlier.entities + link.entities), f"{words} or {name_of(group)}"))
+                links.append(
+                    (
+                        replace(earlier, entities=earlier.entities + link.entities),
+                        f"{words} or {name_of(group)}",
+                    )
+                )
             else:
                 links.append((link, f"{'not ' * link.negated}{name_of(group)}"))
         return links
@@ -141,15 +206,23 @@ class Planner:
 
     def _link(self, reading: Reading, kind: str, mention: Mention, crop: str) -> Link:
         graph = self._knowledge.graph
-        names = [name for name in mention.names if not name.crop] or [name for name in mention.names if crop in ("", name.crop)]
+        names = [name for name in mention.names if not name.crop] or [
+            name for name in mention.names if crop in ("", name.crop)
+        ]
         entities = list(dict.fromkeys(name.entity for name in names))
-        if not graph.connections(kind, [found for found in entities if kind_of(found) != "group"]) or "carrier" in map(kind_of, entities):
-            groups = [group for found in entities if kind_of(found) == "group" for group in self._knowledge.subgroups(found)]
+        if not graph.connections(kind, [found for found in entities if kind_of(found) != "group"]) or "carrier" in map(
+            kind_of, entities
+        ):
+            groups = [
+                group for found in entities if kind_of(found) == "group" for group in self._knowledge.subgroups(found)
+            ]
             entities += sorted({fact.subject for group in groups for fact in graph.facts_into(group, "is a")})
         entities = [found for found in entities if kind_of(found) != "group"]
         connected = graph.connections(kind, entities)
         possible = graph.relations_between(kind, sorted(set(map(kind_of, entities))))
-        possible = [(relation, inward) for relation, inward in possible if not (inward and (relation, False) in possible)]
+        possible = [
+            (relation, inward) for relation, inward in possible if not (inward and (relation, False) in possible)
+        ]
         if not possible:
             raise Unplannable(reading.quote(mention.words))
         phrase = _nearest_span(reading, "relation", mention.words)
@@ -158,7 +231,10 @@ class Planner:
         if not possible:
             raise Unplannable(phrase)
         fits = self._fits(phrase, [relation for relation, _ in possible])
-        fits = [fit + 0.15 * (option in connected) + 0.01 * (option[0] in RELATIONS) for fit, option in zip(fits, possible, strict=True)]
+        fits = [
+            fit + 0.15 * (option in connected) + 0.01 * (option[0] in RELATIONS)
+            for fit, option in zip(fits, possible, strict=True)
+        ]
         relation, inward = possible[fits.index(max(fits))]
         return Link(relation, tuple(entities), inward, "excluded" in reading.roles(mention.words))
 
@@ -168,7 +244,9 @@ class Planner:
         if not figure or regex.fullmatch(r"\d+,\d{3}", figure[1]):
             raise Unplannable(reading.quote(span.words))
         unit = figure[2].strip("°?.,")
-        relation = self._attribute(reading, kind, _nearest_span(reading, "attribute", span.words), _UNITS.get(unit, unit))
+        relation = self._attribute(
+            reading, kind, _nearest_span(reading, "attribute", span.words), _UNITS.get(unit, unit)
+        )
         return Bound(relation, cast(Comparison, span.role), _number(figure[1]))
 
     def _ranked(self, reading: Reading, plan: Plan) -> Plan:
@@ -187,9 +265,14 @@ class Planner:
         relations = in_unit or list(units)
         if len(in_unit) == 1:
             return in_unit[0]
-        fits = self._fits(phrase or " ".join(reading.quote(span.words) for span in reading.tagged("relation")), relations)
+        fits = self._fits(
+            phrase or " ".join(reading.quote(span.words) for span in reading.tagged("relation")), relations
+        )
         said = set(content_stems(reading.text))
-        fits = [fit + 0.5 * said.issuperset(content_stems(relation)) + 0.01 * (relation in RELATIONS) for fit, relation in zip(fits, relations, strict=True)]
+        fits = [
+            fit + 0.5 * said.issuperset(content_stems(relation)) + 0.01 * (relation in RELATIONS)
+            for fit, relation in zip(fits, relations, strict=True)
+        ]
         if max(fits) < NEAR_ENOUGH and not in_unit:
             raise Unplannable(phrase or reading.text)
         return relations[fits.index(max(fits))]
@@ -216,7 +299,9 @@ def _nearest_span(reading: Reading, role: str, stretch: range) -> str:
 
     own = [span for span in reading.tagged(role) if not overlap(span.words, stretch)]
     others = [span.words for span in reading.tagged(*rivals) if not overlap(span.words, stretch)]
-    unclaimed = [span for span in own if all(distance(span.words, stretch) <= distance(span.words, other) for other in others)]
+    unclaimed = [
+        span for span in own if all(distance(span.words, stretch) <= distance(span.words, other) for other in others)
+    ]
     earlier = [span for span in own if span.words.stop <= stretch.start]  # "resist blast and blight" shares one
     best = min(unclaimed or earlier, key=lambda span: distance(span.words, stretch), default=None)
     return reading.quote(best.words) if best else ""

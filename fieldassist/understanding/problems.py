@@ -11,7 +11,23 @@ from fieldassist.text import FUNCTION_WORDS, base_form, base_forms, name_key, wo
 
 # Words that add nothing to a specific name: "blast disease", "aphid attack".
 _PADDING = frozenset(
-    map(base_form, "disease insect pest attack problem infestation infection control crop plant damage rog".split())
+    map(
+        base_form,
+        [
+            "disease",
+            "insect",
+            "pest",
+            "attack",
+            "problem",
+            "infestation",
+            "infection",
+            "control",
+            "crop",
+            "plant",
+            "damage",
+            "rog",
+        ],
+    )
 )
 
 
@@ -60,8 +76,12 @@ class ProblemResolver:
         """The crops on which the phrase is some problem's own name or alias."""
         if phrase.startswith("problem:"):
             return self._knowledge.hosts(phrase)
-        names = [name for key in self._keys(self._respelt(phrase), "") for name in self._lexicon.lookup(key, ["problem"])]
-        return sorted({crop for name in names for crop in ([name.crop] if name.crop else self._knowledge.hosts(name.entity))})
+        names = [
+            name for key in self._keys(self._respelt(phrase), "") for name in self._lexicon.lookup(key, ["problem"])
+        ]
+        return sorted(
+            {crop for name in names for crop in ([name.crop] if name.crop else self._knowledge.hosts(name.entity))}
+        )
 
     def is_known(self, phrase: str) -> bool:
         return any(form in self._vocabulary for form in self._respelt(phrase))
@@ -84,12 +104,19 @@ class ProblemResolver:
         crop_forms = [base_forms(name) for name in self._lexicon.names(entity("crop", crop))] if crop else []
         own = {form for name in crop_forms for form in name}
         bare = [form for form in forms if form not in _PADDING and form not in FUNCTION_WORDS]
-        variants = [forms, bare, [form for form in bare if form not in own], [form for form in forms if form not in own]]
+        variants = [
+            forms,
+            bare,
+            [form for form in bare if form not in own],
+            [form for form in forms if form not in own],
+        ]
         return list(dict.fromkeys(filter(None, map("".join, variants))))
 
     def _on_crop(self, key: str, crop: str) -> list[str]:
         names = self._lexicon.lookup(key, ["problem"])
-        found = [name.entity for name in names if name.crop in ("", crop) and name.entity in self._knowledge.problems(crop)]
+        found = [
+            name.entity for name in names if name.crop in ("", crop) and name.entity in self._knowledge.problems(crop)
+        ]
         return [problem for problem in found if name_key(name_of(problem)) == key][:1] or list(dict.fromkeys(found))
 
     def _by_name(self, forms: Sequence[str], crop: str) -> Meaning | None:
@@ -99,7 +126,11 @@ class ProblemResolver:
             if groups := self._lexicon.lookup(key, ["group"]):
                 members = self._knowledge.members(groups[0].entity, crop)
                 if len(members) == 1 and name_key(name_of(groups[0].entity)) in name_key(name_of(members[0])):
-                    return Meaning(members, True, f"The only {name_of(groups[0].entity)} on record for {crop} is {name_of(members[0])}.")
+                    return Meaning(
+                        members,
+                        True,
+                        f"The only {name_of(groups[0].entity)} on record for {crop} is {name_of(members[0])}.",
+                    )
                 if members:
                     return Meaning(members)
             elif found := self._on_crop(name_key(crop) + key, crop):

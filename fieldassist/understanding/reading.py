@@ -13,10 +13,17 @@ from fieldassist.text import mostly_latin, one_line, words
 LONGEST_QUESTION = 4000
 NEAR_ENOUGH = 0.3
 _EXAMPLES = {
-    "control": ("How do I control it?", "What is the treatment?", "How to prevent and cure this disease or pest"),
+    "control": (
+        "How do I control it?",
+        "What is the treatment?",
+        "How to prevent and cure this disease or pest",
+    ),
     "symptoms": ("What are the symptoms?", "What does the damage look like?"),
     "cause": ("What pathogen causes it?",),
-    "conditions": ("Under what conditions does it occur?", "What temperature and weather favour the disease?"),
+    "conditions": (
+        "Under what conditions does it occur?",
+        "What temperature and weather favour the disease?",
+    ),
     "spread": ("How is it transmitted?",),
     "overview": ("Tell me about it", "In which regions is it found?", "Which parts does it harm?"),
     "diagnose": ("The leaves have spots and turn yellow, what disease is this?",),

@@ -4,7 +4,17 @@ from dataclasses import dataclass, replace
 
 from fieldassist.models.classifier import Reading
 
-PROBLEM_INTENTS = ("control", "prevent", "overview", "symptoms", "cause", "conditions", "spread", "scout", "compare")
+PROBLEM_INTENTS = (
+    "control",
+    "prevent",
+    "overview",
+    "symptoms",
+    "cause",
+    "conditions",
+    "spread",
+    "scout",
+    "compare",
+)
 CROP_INTENTS = ("crop_facts", "fertiliser", "seed_rate", "sowing", "varieties")
 PLAN_INTENTS = ("list", "count", "lowest", "highest")
 

@@ -8,11 +8,57 @@ import regex
 from fieldassist.models.classifier import ClassifierConfig
 
 LABELS = ClassifierConfig(
-    intents="""control prevent overview symptoms cause conditions spread scout compare diagnose product crop_facts
-    fertiliser seed_rate sowing varieties list count lowest highest cultivation weather market schemes livestock
-    machinery contacts other exposure followup""".split(),
-    roles="""crop problem mention symptom absent product
-    target thing excluded relation attribute lt le gt ge eq top""".split(),
+    intents=[
+        "control",
+        "prevent",
+        "overview",
+        "symptoms",
+        "cause",
+        "conditions",
+        "spread",
+        "scout",
+        "compare",
+        "diagnose",
+        "product",
+        "crop_facts",
+        "fertiliser",
+        "seed_rate",
+        "sowing",
+        "varieties",
+        "list",
+        "count",
+        "lowest",
+        "highest",
+        "cultivation",
+        "weather",
+        "market",
+        "schemes",
+        "livestock",
+        "machinery",
+        "contacts",
+        "other",
+        "exposure",
+        "followup",
+    ],
+    roles=[
+        "crop",
+        "problem",
+        "mention",
+        "symptom",
+        "absent",
+        "product",
+        "target",
+        "thing",
+        "excluded",
+        "relation",
+        "attribute",
+        "lt",
+        "le",
+        "gt",
+        "ge",
+        "eq",
+        "top",
+    ],
 )
 _SPAN = regex.compile(r"\[(\w+): ([^\[\]]*)\]")
 _OPTIONS = regex.compile(r"\(([^()]*\|[^()]*)\)")
@@ -28,7 +74,10 @@ class Example:
         parts = ["", *_SPAN.split(" ".join(markup.split()))]
         pieces = []
         for index in range(1, len(parts), 3):
-            pieces += [("", parts[index]), *zip(parts[index + 1 : index + 2], parts[index + 2 :], strict=False)]
+            pieces += [
+                ("", parts[index]),
+                *zip(parts[index + 1 : index + 2], parts[index + 2 :], strict=False),
+            ]
         return cls(intent, tuple(piece for piece in pieces if piece[1]))
 
     @property

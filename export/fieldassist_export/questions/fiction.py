@@ -18,12 +18,24 @@ _ATTRIBUTES = {
     "rainfall": (300, 1500, "mm"),
 }
 _LINKS = {
-    "grown in": ["Punjab", "highlands", "Rift Valley", "Bihar", "coastal plain", "dry zone", "Kenya", "north"],
+    "grown in": [
+        "Punjab",
+        "highlands",
+        "Rift Valley",
+        "Bihar",
+        "coastal plain",
+        "dry zone",
+        "Kenya",
+        "north",
+    ],
     "sold by": ["Greenfield Seeds", "farmers' union", "Agrico East", "state depot"],
     "endures": ["frost", "heat", "lodging", "shade", "hail", "poor soil"],
     "has colour": ["red", "white", "purple", "golden"],
 }
-_PROBLEM_LINKS = {"eaten by": ["ladybirds", "lacewings", "spiders"], "peaks in": ["spring", "monsoon", "autumn"]}
+_PROBLEM_LINKS = {
+    "eaten by": ["ladybirds", "lacewings", "spiders"],
+    "peaks in": ["spring", "monsoon", "autumn"],
+}
 
 
 def write_fiction(starter: Tables, path: Path, rng: random.Random) -> None:
@@ -34,7 +46,9 @@ def write_fiction(starter: Tables, path: Path, rng: random.Random) -> None:
         others = [other for host, other in pairs if host == crop]
         links = {"variety of": [crop], "resists": [problem], "prone to": others, **_LINKS}
         rows += [("", variety, relation, rng.choice(names)) for relation, names in links.items()]
-        rows += [("", variety, name, f"{rng.randint(low, high)} {unit}") for name, (low, high, unit) in _ATTRIBUTES.items()]
+        rows += [
+            ("", variety, name, f"{rng.randint(low, high)} {unit}") for name, (low, high, unit) in _ATTRIBUTES.items()
+        ]
         rows += [(crop, problem, relation, rng.choice(names)) for relation, names in _PROBLEM_LINKS.items()]
     with path.open("w", encoding="utf-8", newline="") as file:
         table = csv.writer(file)

@@ -35,7 +35,9 @@ def plan_pairs(knowledge: Knowledge, facts: Sequence[Fact], rng: random.Random) 
     wording = PlanWording(knowledge.lexicon, rng)
     while True:
         # Every relation leads in turn; further conditions come from other clusters of relations.
-        target, *lead = rng.choice(bearers[rng.choice(relations + ["affects", "spread by"] * ("spread by" in bearers) * 2)])
+        target, *lead = rng.choice(
+            bearers[rng.choice(relations + ["affects", "spread by"] * ("spread by" in bearers) * 2)]
+        )
         chosen = [(lead[0], lead[1])]
         for fact, inward in rng.sample(edges[target], len(edges[target])):
             same_crop = fact.crop in ("", chosen[0][0].crop) and not inward

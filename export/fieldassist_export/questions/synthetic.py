@@ -16,7 +16,32 @@ WORDINGS = Path(__file__).with_name("wordings")
 _ROLES = {"other_crop": "mention", "other_problem": "mention"}
 _OPENINGS = "(hi,|hello|please|sir,|quick question:|ok so|tell me|asked about|farmer wants to know|query:|and)"
 _CLOSINGS = "(thanks|please help|thank you.|please|any ideas?|see photo.|it is urgent)"
-_SYLLABLES = "ka ra mu li to ban sor pe gu dha ni vel zo chi mor ta bu len yam ko sha ri ple don".split()
+_SYLLABLES = [
+    "ka",
+    "ra",
+    "mu",
+    "li",
+    "to",
+    "ban",
+    "sor",
+    "pe",
+    "gu",
+    "dha",
+    "ni",
+    "vel",
+    "zo",
+    "chi",
+    "mor",
+    "ta",
+    "bu",
+    "len",
+    "yam",
+    "ko",
+    "sha",
+    "ri",
+    "ple",
+    "don",
+]
 
 
 def lines(name: str) -> list[str]:
@@ -46,12 +71,19 @@ class Filler:
         rng = self._rng
         crop, problem = rng.choice(self._pairs)
         if role.endswith("crop"):
-            options = [crop, crop + "es" * crop.endswith("o"), rng.choice(self._names["crop"]), invented_word(rng)]
+            options = [
+                crop,
+                crop + "es" * crop.endswith("o"),
+                rng.choice(self._names["crop"]),
+                invented_word(rng),
+            ]
             return rng.choices(options, [5, 2, 4, 0.6])[0]
         if role.endswith("problem"):
             invented = f"{invented_word(rng)} {rng.choice(['', 'rot', 'beetle', 'virus', 'spot', 'worm'])}".strip()
             vague = rng.choice(self._lists["vague_problems"])
-            return rng.choices([name_of(problem), rng.choice(self._names["problem"]), vague, invented], [12, 5, 2, 1])[0]
+            return rng.choices([name_of(problem), rng.choice(self._names["problem"]), vague, invented], [12, 5, 2, 1])[
+                0
+            ]
         if role == "product":
             return rng.choice(rng.choice([self._lists["products"], known_actives()]))
         if role == "symptom" and rng.random() < 0.3:

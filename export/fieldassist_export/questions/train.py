@@ -22,7 +22,8 @@ from fieldassist.knowledge.base import Knowledge
 from fieldassist.knowledge.snapshot import Snapshot
 from fieldassist.models.encoder import Encoder
 from fieldassist.models.pack import Pack
-from fieldassist.models.wordpieces import WordPieces, padded
+from fieldassist.models.wordpieces import WordPieces
+from fieldassist_export import adapters
 from fieldassist_export.checkpoints import fetch
 from fieldassist_export.questions import model as classifier
 from fieldassist_export.questions.calls import labelled_calls
@@ -45,7 +46,9 @@ CALL_COPIES = 6
 def training_examples(data: Path, pack: Pack, sources: Sequence[Path], rng: random.Random) -> list[Example]:
     starter = compile_sources([STARTER])
     filler = Filler(starter, rng)
-    wordings = [(intent, line) for intent in LABELS.intents if (WORDINGS / f"{intent}.txt").exists() for line in lines(intent)]
+    wordings = [
+        (intent, line) for intent in LABELS.intents if (WORDINGS / f"{intent}.txt").exists() for line in lines(intent)
+    ]
     examples = [filler.fill(*wording) for wording in wordings * FILLS_PER_WORDING]
     with (data / "knowledge" / "plantvillage.csv").open(encoding="utf-8", newline="") as file:
         handbook = [row["Symptom"][:500] for row in csv.DictReader(file) if row["Symptom"]]
@@ -69,14 +72,10 @@ def train(model: Any, pieces: WordPieces, examples: Sequence[Example], rng: rand
     encoded.sort(key=lambda pair: len(pair[1].ids) * rng.uniform(0.85, 1.15))
     batches = [encoded[start : start + BATCH] for start in range(0, len(encoded), BATCH)]
     rng.shuffle(batches)
-    optimiser = torch.optim.AdamW([weight for weight in model.parameters() if weight.requires_grad], fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, LEARNING_RATE, total_steps=len(batches), pct_start=0.06, anneal_strategy="linear"
-    )
+    trainer = adapters.Trainer(model, LEARNING_RATE, len(batches))
     count = len(LABELS.intents)
-    model.train()
-    for batch in (bar := tqdm(batches, desc="Training", mininterval=5)):
-        inputs = {name: torch.from_numpy(array) for name, array in padded([pair[1] for pair in batch]).items()}
+    for batch in tqdm(batches, desc="Training", mininterval=5):
+        inputs = adapters.tensors([tokens for _, tokens in batch])
         intents = torch.tensor([LABELS.intents.index(example.intent) for example, _ in batch])
         tags = pad_sequence([torch.tensor(example.tags(tokens.offsets)) for example, tokens in batch], True, -100)
         with torch.autocast("cpu", torch.bfloat16):
@@ -84,13 +83,7 @@ def train(model: Any, pieces: WordPieces, examples: Sequence[Example], rng: rand
         mask = inputs["attention_mask"][..., None]
         pooled = (logits[..., :count] * mask).sum(dim=1) / mask.sum(dim=1)
         loss = cross_entropy(pooled, intents, label_smoothing=0.02)
-        loss = loss + 2 * cross_entropy(logits[..., count:].flatten(0, 1), tags.flatten())
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-        optimiser.step()
-        schedule.step()
-        optimiser.zero_grad()
-        bar.set_postfix(loss=loss.item(), refresh=False)
+        trainer.step(loss + 2 * cross_entropy(logits[..., count:].flatten(0, 1), tags.flatten()))
 
 
 def main() -> None:
@@ -105,10 +98,10 @@ def main() -> None:
     home = Home.locate()
     pack = Pack(options.pack or home.pack_folder(home.current().pack))
     examples = training_examples(options.data, pack, options.source, rng)
-    base = fetch(classifier.BASE)
-    model = classifier.adapted(base)
+    base = fetch(adapters.BASE)
+    model = classifier.load(base, weights=None)
     train(model, WordPieces(base.folder), examples, rng)
-    classifier.save_adapter(model, options.out)
+    adapters.save_adapter(model, options.out)
 
 
 if __name__ == "__main__":

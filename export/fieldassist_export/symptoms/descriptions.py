@@ -14,7 +14,10 @@ from fieldassist.knowledge.schema import name_of
 from fieldassist.text import name_key
 
 # File, then its columns for the crop, the problem and the description.
-_REFERENCES = (("plantvillage.csv", "Plant", "Disease", "Symptom"), ("staples.csv", "crop", "problem", "symptoms"))
+_REFERENCES = (
+    ("plantvillage.csv", "Plant", "Disease", "Symptom"),
+    ("staples.csv", "crop", "problem", "symptoms"),
+)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,51 @@
+"""LoRA adapters for the BERT-family models: small enough to commit, and merged at export."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file, save_file
+from tokenizers import Encoding
+
+from fieldassist.models.wordpieces import padded
+
+with warnings.catch_warnings(action="ignore", category=FutureWarning):  # optimum holds transformers below 5
+    from peft import LoraConfig, get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
+
+BASE = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def with_adapter(model: Any, rank: int, task: str | None = None, weights: Path | None = None) -> Any:
+    layers = ["query", "key", "value", "dense"]
+    model = get_peft_model(model, LoraConfig(task_type=task, r=rank, lora_alpha=rank, target_modules=layers))
+    if weights:
+        set_peft_model_state_dict(model, load_file(weights))
+    return model.eval()
+
+
+def save_adapter(model: Any, path: Path) -> None:
+    save_file({name: weight.half() for name, weight in get_peft_model_state_dict(model).items()}, path)
+
+
+def tensors(encodings: Sequence[Encoding]) -> dict[str, torch.Tensor]:
+    return {name: torch.from_numpy(array) for name, array in padded(encodings).items()}
+
+
+class Trainer:
+    """AdamW, with a short warm-up and a linear decay."""
+
+    def __init__(self, model: Any, learning_rate: float, steps: int) -> None:
+        self._weights = [weight for weight in model.train().parameters() if weight.requires_grad]
+        self._optimiser = torch.optim.AdamW(self._weights, fused=True)
+        self._schedule = torch.optim.lr_scheduler.OneCycleLR(
+            self._optimiser, learning_rate, total_steps=steps, pct_start=0.06, anneal_strategy="linear"
+        )
+
+    def step(self, loss: torch.Tensor) -> None:
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(self._weights, 1.0)
+        self._optimiser.step()
+        self._schedule.step()
+        self._optimiser.zero_grad()
