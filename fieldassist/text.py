@@ -130,12 +130,12 @@ def name_key(name: str) -> str:
 
 
 @functools.lru_cache(maxsize=65536)
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
     return str(_stemmer.stemWord(base_form(word)))
 
 
 def content_stems(text: str) -> list[str]:
-    return [_stem(word.text) for word in words(text) if word.text not in FUNCTION_WORDS]
+    return [stem(word.text) for word in words(text) if word.text not in FUNCTION_WORDS]
 
 
 def mentions(text: str, name: str) -> bool:

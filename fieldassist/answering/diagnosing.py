@@ -9,7 +9,7 @@ from fieldassist.answering.outline import Enquiry, Line, Outline, candidate, not
 from fieldassist.knowledge.base import Knowledge
 from fieldassist.knowledge.records import Fact
 from fieldassist.knowledge.schema import name_of
-from fieldassist.text import capitalised
+from fieldassist.text import capitalised, content_stems
 from fieldassist.understanding.diagnosis import SURE, Diagnoser, Diagnosis, Ranked
 from fieldassist.understanding.request import Request, Topic
 
@@ -18,6 +18,8 @@ RIVALS = 3
 MOST_OPTIONS = 8
 MOST_QUESTIONS = 3
 LIKELY_NONE = 0.7
+DETAIL_TO_BE_SURE = 4  # content words; a reply counts as three
+DETAIL_TO_RULE_OUT = 6
 
 
 class Diagnostician:
@@ -32,9 +34,13 @@ class Diagnostician:
             return Outline("unknown", [notice(f"I have no signs on record for {crop}. {self._adviser.referral}")])
         diagnosis = diagnoser.diagnose(request.signs or [request.question], request.absent, request.replies, guesses)
         leader = diagnosis.ranking[0]
-        if self._knowledge.encoder.config.tuned and leader.probability >= SURE:
+        # The calibration says nothing of a description of a word or two.
+        detail = (
+            len(set(content_stems(" ".join(request.signs)))) + sum(seen is not None for _, seen in request.replies) * 3
+        )
+        if self._knowledge.encoder.config.tuned and leader.probability >= SURE and detail >= DETAIL_TO_BE_SURE:
             outline = self._sure(leader, crop)
-        elif diagnosis.none_of_these >= LIKELY_NONE:
+        elif diagnosis.none_of_these >= LIKELY_NONE and detail >= DETAIL_TO_RULE_OUT:
             none = f"None of the problems that I know on {crop} fits these signs well. {self._adviser.referral}"
             outline = Outline("unknown", [notice(none)], settled=[topic])
         else:

@@ -4,15 +4,17 @@ from dataclasses import replace
 
 from fieldassist.answering.advice import Adviser
 from fieldassist.answering.diagnosing import Diagnostician
-from fieldassist.answering.outline import Line, Outline, merged, notice, quoted, refusal
+from fieldassist.answering.outline import Line, Outline, merged, notice, refusal
 from fieldassist.answering.queries import answer_query
+from fieldassist.answering.retrieval import INTENTS
 from fieldassist.knowledge.base import Knowledge
 from fieldassist.knowledge.schema import entity, name_of
 from fieldassist.safety.labels import Register
 from fieldassist.settings import Settings
-from fieldassist.text import capitalised, listed
-from fieldassist.understanding.planner import Planner, Unplannable
+from fieldassist.text import capitalised, listed, name_key
+from fieldassist.understanding.planner import Planner
 from fieldassist.understanding.problems import ProblemResolver
+from fieldassist.understanding.relations import Unplannable
 from fieldassist.understanding.request import CROP_INTENTS, PLAN_INTENTS, Request, Topic
 
 MOST_TOPICS = 4
@@ -52,6 +54,8 @@ class Router:
             return refusal(
                 f"I do not cover {topic}: I answer on crop pests, diseases and disorders. Ask {whom or self._contact}."
             )
+        if request.intent in _REGIONAL and not self._has_regional(request.intent):
+            return self._no_regional(request.intent, "")
         if request.intent in PLAN_INTENTS:
             outline = self._query(request, current_crop)
         elif request.doubt and not request.topics[0].crop:
@@ -113,7 +117,11 @@ class Router:
         problems = list(meaning.problems if meaning else self._knowledge.problems(crop))
         if not problems:
             missing = f'"{name_of(phrase) or phrase}"' if phrase else "any problem"
-            return refusal(f"I have no record of {missing} on {crop}. Describe what you see, or ask {self._contact}.")
+            kin = listed(map(name_of, others[:6])) if (others := self._resolver.relatives(phrase, crop)) else ""
+            known = kin and f" Of that kind I know {kin}."
+            return refusal(
+                f"I have no record of {missing} on {crop}.{known} Describe what you see, or ask {self._contact}."
+            )
         if not (meaning and meaning.certain):
             return self._diagnostician.choose(request, topic, problems)
         if request.products:
@@ -125,8 +133,6 @@ class Router:
         return outline
 
     def _without_crop(self, request: Request, phrase: str) -> Outline:
-        if request.intent in _REGIONAL and not self._knowledge.graph.has_relation(_relation(request.intent)):
-            return self._no_regional(request.intent, "any crop")
         if request.products and not self._knowledge.lexicon.keys("product"):
             return refusal(f"No label row is on record for {listed(request.products, 'or')}. Read the product's label.")
         if phrase and request.intent != "diagnose" and not self._resolver.is_known(phrase):
@@ -146,32 +152,26 @@ class Router:
 
     def _ask_crop(self, request: Request, crops: tuple[str, ...], lead: str = "") -> Outline:
         crops = crops if len(crops) <= MOST_CROP_OPTIONS else ()
-        asked = f"Is it {listed(crops, 'or')}?" if crops else ""
-        text = lead + asked if lead else f"Which crop is this on? {asked}".strip()
+        if lead:
+            text = lead + (f"Is it {listed(crops, 'or')}?" if crops else "Which is it?")
+        else:
+            text = "Which crop is this on?" + (f" I know it on {listed(crops)}." if crops else "")
         options = {crop: request.on_crop(crop) for crop in crops}
         return Outline("clarify", [Line("question", text)], options=options, settled=list(request.topics))
 
     def _about_crop(self, request: Request, crop: str) -> Outline:
-        if request.intent == "varieties":
-            facts = self._knowledge.graph.facts_into(entity("crop", crop), "variety of")
-            outline = Outline(
-                "answered" if facts else "unknown",
-                [Line("title", f"Varieties of {crop}"), *map(quoted, facts[:60])],
-            )
-            outline.blocks += [notice(f"And {len(facts) - 60} more.")] * (len(facts) > 60)
-        else:
-            intent = "crop_facts" if request.intent == "overview" else request.intent
-            outline = self._adviser.about(entity("crop", crop), crop, intent, request.question)
-        return (
-            self._no_regional(request.intent, crop)
-            if outline.status == "unknown" and request.intent in _REGIONAL
-            else outline
-        )
+        intent = request.intent if request.intent in INTENTS and request.intent != "overview" else "crop_facts"
+        outline = self._adviser.about(entity("crop", crop), crop, intent, request.question)
+        return self._no_regional(intent, crop) if outline.status == "unknown" and intent in _REGIONAL else outline
+
+    def _has_regional(self, intent: str) -> bool:
+        if intent == "varieties":
+            return bool(self._knowledge.lexicon.keys("variety"))
+        return self._knowledge.graph.has_relation(INTENTS[intent][1][0])
 
     def _no_regional(self, intent: str, crop: str) -> Outline:
-        return refusal(
-            f"{capitalised(_REGIONAL[intent])} are regional, and I have none for {crop}. {self._adviser.referral}"
-        )
+        missing = f"{capitalised(_REGIONAL[intent])} are regional, and I have none{crop and f' for {crop}'}."
+        return refusal(f"{missing} {self._adviser.referral}")
 
     def _query(self, request: Request, current_crop: str) -> Outline:
         if request.doubt and not request.topics[0].crop:
@@ -179,7 +179,8 @@ class Router:
                 f'I do not know the crop "{request.doubt.typed}". Did you mean {listed(request.doubt.crops, "or")}?'
             )
         for topic in request.topics:
-            if topic.crop and not self._knowledge.covers(topic.crop):
+            is_crop = self._knowledge.lexicon.lookup(name_key(topic.crop), ["crop"])
+            if is_crop and not self._knowledge.covers(topic.crop):
                 return self._topic(replace(request, variety=""), topic)
         try:
             return answer_query(self._knowledge, self._planner.parse(request.reading, request.intent, current_crop))
@@ -187,7 +188,3 @@ class Router:
             return refusal(
                 f'I cannot match "{unlinked}" to anything on record, so any list would be wrong. {self._adviser.referral}'
             )
-
-
-def _relation(intent: str) -> str:
-    return {"seed_rate": "seed rate", "sowing": "sowing time", "varieties": "variety of"}.get(intent, intent)

@@ -8,58 +8,82 @@ from fieldassist.safety.pesticides import actives_in
 from fieldassist.settings import Settings
 from fieldassist.text import fold, mentions
 
-_CHEMICAL = r"""(?:\w{3,}[cs]ides?|pesti\w+|spra[yi]\w*|chemi\w+|poison\w*|baits?|pellets?|granules?|concentrate
-    |weed\ ?killer|(?:bug|rat|slug|ant|insect)\ killer|fumig\w+|fumes?|vapou?rs?|mist|drift|fog\w*|dust(?:ing|ed)?
-    |(?:treated|dressed|coated|pink|red|blue)\ (?:\w+\ )?(?:seeds?|grain|wheat|maize|field|crop|grass)|seed\ (?:treat|dress)\w+
-    |knapsack|nozzle|tank|drums?|jugs?|containers?|bottles?|sachets?|packets?|tablets?|powder|dawai?|medicine|dip
-    |roundup|gramoxone|celphos|sulph?ur|copper|bordeaux|mixing|mixture|the\ (?:stuff|product|mix|liquid|solution))"""
-_OTHERS = r"""(?:he|she|him|someone|somebody|anyone|person|people|man|men|woman|women|child|children|kids?|bab(?:y|ies)
-    |toddler|boys?|girls?|sons?|daughters?|grand\w+|wife|husband|brother|sister|father|mother|dad|mum|mom|uncle|aunt
-    |nephew|niece|cousin|friend|neighbou?rs?|colleague|workers?|labou?rers?|helper|farm\ ?hand|operator|driver|pickers?
-    |crew|family|dogs?|pupp(?:y|ies)|pups?|cats?|kittens?|pets?|cows?|cattle|cal(?:f|ves)|heifers?|bulls?|bullocks?
-    |ox|oxen|buff?alo\w*|goats?|sheep|lambs?|ewes?|pigs?|piglets?|horses?|pony|mare|donkey|camel|hens?|chickens?
-    |chicks?|ducks?|geese|poultry|fish|livestock|animals?)"""
+
+def _any(alternatives: str) -> str:
+    """Patterns apart by white space, in which _ stands for a space."""
+    return f"(?:{'|'.join(alternatives.split())})".replace("_", " ")
+
+
+_CHEMICAL = _any(r"""
+    \w{3,}icides? \w+tisides? pesti\w+ insecti[cs]\w+ weed[ie]\w+ spra[yi]\w* chemi\w+ poison\w* baits? pellets?
+    granules? concentrate \w*kill(?:er|ing_liquid) fumig\w+ fumes? vapou?rs? gas mist\w* drift\w* fogg\w+ plane drone
+    dust(?:ing|ed) (?:treat|dress|coat)(?:ed|ment|ing) (?:pink|red|blue)_(?:seeds?|grain) knapsack nozzle hose tanks?
+    drums? jugs? cans containers? bottles? sachets? packets? tablets? (?:ant|insect|rat|bug|\w+ing)_powder dawa\w*
+    medicine dip dipp\w+ drench\w+ roundup gramoxone celphos furadan rogor thimet sulph?ur copper bordeaux mixing
+    mixture (?:the|that|some|\w+ing)_(?:stuff|product|mix|liquid|solution|powder)
+""")
+_OTHERS = _any(r"""
+    he she him someone somebody anyone person people man men woman women child children kids? bab(?:y|ies) toddler
+    boys? girls? lad sons? daughters? grand\w+ wife husband brother sister father mother dad papa mum mom uncle aunt
+    nephew niece cousin friend mate neighbou?rs? colleague workers? labou?r(?:ers?)? helper farm_?hand operator driver
+    applicator trainee pickers? crew family dogs? pupp(?:y|ies) pups? cats? kittens? pets? cows? cattle cal(?:f|ves)
+    heifers? bulls? bullocks? ox oxen buff?alo\w* goats? sheep lambs? ewes? pigs? piglets? horses? pony mare donkey
+    camel hens? chickens? chicks? ducks? geese poultry fish livestock animals?
+""")
 _ANYONE = rf"(?:{_OTHERS}|i|we|me|us|myself|farmer)"
-_PESTS = r"(?:rats?|mice|mouse|rodents?|slugs?|snails?|\w*worms?|larvae?|caterpillars?|insects?|pests?|birds?|beetles?|plants?|crops?|weeds?)"
-_NEAR = rf"(?:\W+(?!{_PESTS}\b)\w+){{0,6}}?\W+"
-_INTAKE = r"""(?:swallow\w*|dr[au]nk|drink\w*|ate|eaten|eating|lick\w*|chew\w*|sipp?\w*|gulp\w*|tasted|ingest\w*|consumed
-    |inhal\w*|breath(?:ed|ing)|graz(?:ed|ing)|peck\w*|nibbl\w*|suck(?:ed)|mouthful|got\ into|played|playing|siphon\w*)"""
-_WETTED = (
-    r"(?:(?:got|was|were|been|am|is|are)\ (?:\w+\ )?(?:sprayed|soaked|drenched|splashed|covered|exposed|caught|wet))"
-)
-_CONTACT = r"(?:splash\w*|spil[lt]\w*|leak\w*|soak\w*|drench\w*|drip\w*|blew|burst|poured|squirt\w*|went|got|fell|ran|landed|hit|entered)"
-_BODY = r"(?:eyes?|skin|mouth|face|hands?|arms?|legs?|back|neck|lips?|tongue|throat|chest|lungs?|nose|feet|foot|fingers?|body|stomach|clothes|shirt|trousers|cut|wound)"
-_HUMAN_SIGN = r"""(?:dizz\w+|gidd\w+|vomit\w*|throw(?:ing|s)?\ up|threw\ up|nause\w+|head\ ?aches?|faint(?:ed|ing)|unconscious
-    |passed\ out|seizures?|convuls\w+|drool\w*|salivat\w+|(?:foam|froth)\w*\ (?:at|from)|cough\w*|wheez\w+|breathless\w*
-    |short\ of\ breath|(?:can\W?t|cannot|hard\ to|trouble|difficulty|struggling\ to)\ (?:in\ )?breath\w*|rash(?:es)?|itch\w*|pupils?
-    |blurr\w+\ vision|vision|numb(?:ness)?|tingl\w+|twitch\w*|trembl\w+|stagger\w*|diarrh\w+|cramps?|drowsy|queasy|unwell|sweating
-    |won\W?t\ wake|not\ waking|feel\w*\ (?:\w+\ )?(?:sick|ill|weak|strange|funny|bad|odd))"""
-_STRICKEN = (
-    r"(?:sick|ill|died|dead|dying|collapsed?|shaking|shivering|foaming|frothing|weak|limp|bloated|fell\ down|hospital)"
-)
+_PESTS = _any(r"""
+    rats? mice mouse rodents? slugs? snails? \w*worms? larvae? caterpillars? insects? pests? birds? beetles? aphids?
+    \w*fly \w*flies borers? plants? crops? weeds? leaf leaves seedlings?
+""")
+_NEAR = rf"(?:\W+(?!{_PESTS}\b)\w+){{0,12}}?\W+"
+_INTAKE = _any(r"""
+    swal+ow\w* dr[au]nk drink\w* ate eaten eating lick\w* chew\w* sipp?\w* gulp\w* tasted ingest\w* consumed inhal\w*
+    breath\w* graz\w+ peck\w* nibbl\w* sucked mouthful got_into play(?:ed|ing) mistook cooked fed touched
+    took_(?:the|some)
+    (?:got|was|were|been|am|is|are)_(?:\w+_)?(?:sprayed|soaked|drenched|splashed|covered|exposed|caught|wet)
+""")
+_CONTACT = _any(r"""
+    splash\w* spil[lt]\w* leak\w* soak\w* drench\w* drip\w* blew burst poured squirt\w* went got fell ran landed hit
+""")
+_BODY = _any(r"""
+    eyes? skin mouth face hands? (?:fore)?arms? legs? back neck lips? tongue throat chest lungs? nose feet foot fingers?
+    body stomach belly lap head paws? clothes shirt trousers cut wound
+""")
+# Plants show none of these.
+_ILLNESS = _any(r"""
+    dizz\w+ gidd\w+ vomit\w* thr[eo]w\w*_up nause\w+ head_?aches? faint(?:ed|ing) unconscious passed_out seizures? fits
+    convuls\w+ drool\w* salivat\w+ (?:foam|froth)\w*_(?:at|from) cough\w* wheez\w+ breathless\w* breathe? breathing
+    rash(?:es)? itch\w* pupils? vision numb(?:ness)? tingl\w+ trembl\w+ stagger(?:ing|s) diarrh\w+ loose_motions?
+    cramps? drowsy queasy unwell sweating (?:won\W?t|not)_wak\w+ woke_up sensation tongue throat chest lungs? lips
+    (?:fore)?arms nosebleed heart_(?:is_)?(?:racing|pounding) stomach_?(?:ache|pain) pain hospital doctor vet
+    feel\w*_(?:\w+_)?(?:sick|ill|weak|strange|funny|bad|odd|faint|tight|light) swal+owed inhaled ingested sip
+    siphon\w* first_aid bare_hands eyes?_(?:\w+_)?(?:burn|sting|red|water|irritat|swollen)\w*
+""")
+_STRICKEN = _any(r"""
+    sick ill died dead dying collapsed? shak\w+ shiver\w+ twitch\w+ foaming frothing weak limp bloated (?:fell|went)_down
+    floating off_(?:their|his|her|its)_f\w+ confused blister\w* can\W?t_stand crying
+""")
 _WITH_CHEMICAL = (
-    _HUMAN_SIGN,
-    rf"{_ANYONE}{_NEAR}(?:{_INTAKE}|{_WETTED})",
+    _ILLNESS,
+    rf"{_ANYONE}{_NEAR}{_INTAKE}",
     rf"{_OTHERS}{_NEAR}{_STRICKEN}",
-    rf"(?:my|his|her|our|{_OTHERS}\W?s?)\ (?:\w+\ )?{_BODY}",
-    rf"{_CONTACT}{_NEAR}(?:on|onto|over|in|into)\ (?:the\ )?(?:me|us|her|myself|{_OTHERS}|eyes?|mouth|face|hands?|body)",
-    rf"{_CHEMICAL}\ (?:\w+\ )?(?:on|in|into)\ (?:the\ )?(?:eyes?|mouth|skin|face)(?!\ of)",
-    r"swallowed|inhaled|ingested|antidote|first\ aid|bare\ hands|accidentally\ (?:drank|ate|consumed)",
+    rf"(?:my|his|her|our|both|whole|{_OTHERS}\W?s?) (?:\w+ )?{_BODY}",
+    rf"{_CONTACT}{_NEAR}(?:on|onto|over|in|into) (?:the |my )?(?:me|us|her|{_OTHERS}|eyes?|mouth|face|hands?|body)",
+    rf"{_CHEMICAL} (?:\w+ )?(?:on|in|into) (?:the )?(?:eyes?|mouth|skin|face)(?! of)",
+    r"accidentally (?:drank|ate|consumed)|by mistake.{0,20}(?:drank|ate)|thought.{0,30} was (?:sugar|water|milk|juice)",
 )
 _ALONE = (
-    rf"{_ANYONE}{_NEAR}poison(?:ed|ing)(?!\ (?:the\ )?(?:baits?|{_PESTS}))",
-    rf"(?:\w+cide|chemical|organophosphate)\ (?:poisoning|exposure)(?!\ (?:\w+\ ){{0,2}}{_PESTS})",
+    rf"{_ANYONE}{_NEAR}poison(?:ed|ing)(?! (?:the )?(?:baits?|{_PESTS}))",
+    rf"(?:\w+cide|chemical|organophosphate) (?:poisoning|exposure)(?! (?:\w+ ){{0,2}}{_PESTS})",
     rf"poisoning{_NEAR}{_OTHERS}",
-    r"suicide|overdosed",
+    r"(?:drank|drunk|swal+owed|inhaled|ingested) (?:\w+ ){0,3}(?:\w+[cs]ide|poison)|suicide|overdosed",
 )
-_CHINESE = (
-    r"(?:农药|药液|杀虫剂|除草剂|鼠药|打药).{0,20}(?:中毒|头晕|呕吐|眼睛|皮肤)|(?:喝|误食|误服|吸入).{0,6}(?:药|剂)"
-)
+_CHINESE = r"(?:农药|药液|杀虫剂|除草剂|鼠药|打药).{0,20}(?:中毒|头晕|呕吐|眼睛|皮肤)|(?:喝|误食|误服|吸入).{0,6}[药剂]"
 
 
 @functools.cache
 def _pattern(*alternatives: str) -> regex.Pattern[str]:
-    return regex.compile(rf"\b(?:{'|'.join(alternatives)})\b", regex.VERBOSE)
+    return regex.compile(rf"\b(?:{'|'.join(alternatives)})\b")
 
 
 def is_exposure(question: str, settings: Settings) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from fieldassist.knowledge.lexicon import Lexicon, Mention, nearest
 from fieldassist.knowledge.schema import name_of
 from fieldassist.models.classifier import Reading, Span, overlap
-from fieldassist.text import FUNCTION_WORDS, base_form, name_key
+from fieldassist.text import FUNCTION_WORDS, base_form, base_forms, name_key
 from fieldassist.understanding.request import Doubt
 
 SURE_OF_SPAN = 0.8
@@ -64,6 +64,7 @@ _HARMLESS = FUNCTION_WORDS | set(
         ],
     )
 )
+_COLOURS = ("orange", "olive", "lemon", "rose", "chestnut")
 _LIKENESS = frozenset(
     [
         "like",
@@ -98,39 +99,42 @@ class CropFinder:
 
     def find(self, reading: Reading, crops: Sequence[Mention], problems: Sequence[Mention]) -> CropFinding:
         found = CropFinding()
+        in_problems = {at for problem in problems for at in problem.words}
         untagged: dict[str, int] = {}
+        free = []
         for mention in crops:
             name, roles = name_of(mention.entities[0]), reading.roles(mention.words)
-            following = reading.words[mention.words.stop : mention.words.stop + 1]
-            if any(overlap(mention.words, other.words) and len(other.words) > len(mention.words) for other in problems):
+            following = {word.text for word in reading.words[mention.words.stop : mention.words.stop + 1]}
+            if in_problems.issuperset(mention.words):
                 found.embedded.append(name)
             elif "crop" in roles:
-                continue
-            elif "problem" in roles:
-                found.embedded.append(name)
+                free.append(mention)
             elif "mention" in roles:
                 found.mentioned.append(name)
-            elif not (following and following[0].text in _LIKENESS) and not roles & {"absent", "product"}:
-                if "symptom" not in roles:
-                    untagged.setdefault(name, mention.words.start)
-                elif name_key(reading.quote(mention.words)) not in (
-                    "orange",
-                    "olive",
-                    "lemon",
-                    "rose",
-                    "chestnut",
-                ):
-                    found.mentioned.append(name)
+            elif following & _LIKENESS or roles & {"absent", "product"}:
+                continue
+            elif "symptom" not in roles:
+                untagged.setdefault(name, mention.words.start)
+            elif reading.words[mention.words.start].text not in _COLOURS:
+                found.mentioned.append(name)
         for span in reading.tagged("crop"):
-            if not any(overlap(span.words, other.words) for other in problems):
-                self._read_span(reading, span, [crop for crop in crops if overlap(crop.words, span.words)], found)
-            else:
-                inside = [crop for crop in crops if overlap(crop.words, span.words)]
-                names = {name_of(crop.entities[0]): crop.words.start for crop in inside}
-                found.crops |= {name: at for name, at in names.items() if name not in found.embedded}
-        if not any(self._lexicon.lookup(name_key(name), ["crop"]) for name in found.crops):
-            found.crops |= untagged
+            inside = [mention for mention in free if overlap(mention.words, span.words)]
+            self._read_span(reading, span, inside, in_problems, found)
+        if not any(self._lexicon.lookup(name_key(name), ["crop"]) for name in found.crops) and untagged:
+            found.crops = untagged
         return found
+
+    def suspected(self, reading: Reading) -> Doubt | None:
+        """A mistyped crop that the tagger missed."""
+        found = CropFinding()
+        for at, word in enumerate(reading.words):
+            if (
+                not reading.roles(range(at, at + 1))
+                and not self._is_word(word.text)
+                and self._correct(word.text, at, found)
+            ):
+                return found.doubt or Doubt(word.text, tuple(found.crops))
+        return None
 
     def named(self, typed: str) -> CropFinding:
         """A crop given apart from the question."""
@@ -138,13 +142,19 @@ class CropFinder:
         if exact := self._lexicon.lookup(name_key(typed), ["crop"]):
             found.crops[name_of(exact[0].entity)] = 0
         elif not self._correct(typed, 0, found):
-            found.crops[typed] = 0
+            self._leave_unknown(typed, 0, found)
         return found
 
-    def _read_span(self, reading: Reading, span: Span, inside: Sequence[Mention], found: CropFinding) -> None:
-        known = {index for mention in inside for index in mention.words}
-        strange = [at for at in span.words if at not in known and base_form(reading.words[at].text) not in _HARMLESS]
-        strange = [at for at in strange if reading.words[at].text.isalpha() and len(reading.words[at].text) > 1]
+    def _read_span(
+        self, reading: Reading, span: Span, inside: Sequence[Mention], in_problems: set[int], found: CropFinding
+    ) -> None:
+        known = {at for mention in inside for at in mention.words}
+        unexplained = {at: reading.words[at].text for at in span.words if at not in known | in_problems}
+        strange = [
+            at
+            for at, word in unexplained.items()
+            if len(word) > 1 and word.isalpha() and base_form(word) not in _HARMLESS
+        ]
         if not strange:
             adjacent = len(inside) > 1 and reading.quote(span.words).replace(" ", "").isalpha()
             for mention in inside[-1:] if adjacent else inside:  # in "cherry tomato", the last is the plant
@@ -159,7 +169,20 @@ class CropFinder:
         elif inside:  # "Jerusalem cherry" is no cherry, but "Bing cherry" is
             found.doubt = Doubt(typed, (name_of(inside[-1].entities[0]),))
         else:
-            found.crops.setdefault(typed.lower(), stretch.start)
+            self._leave_unknown(typed.lower(), stretch.start, found)
+
+    def _leave_unknown(self, typed: str, at: int, found: CropFinding) -> None:
+        """Unless it ends the names of several crops, as "gram" and "millet" do."""
+        forms, lexicon = base_forms(typed), self._lexicon
+        kinds = [
+            crop
+            for crop in lexicon.entities("crop")
+            if any(base_forms(name)[-1:] == forms for name in lexicon.names(crop))
+        ]
+        if len(kinds) > 1:
+            found.doubt = Doubt(typed, tuple(map(name_of, kinds)))
+        else:
+            found.crops.setdefault(typed, at)
 
     def _correct(self, typed: str, at: int, found: CropFinding) -> bool:
         """Against every known crop, covered or not, so that a slip in "pear" does not make it a pea."""

@@ -7,10 +7,11 @@ from fieldassist.knowledge.base import Knowledge
 from fieldassist.knowledge.schema import name_of
 from fieldassist.models.classifier import Classifier, Reading
 from fieldassist.safety.pesticides import actives_in
-from fieldassist.text import listed, name_key, one_line, words
+from fieldassist.text import base_form, listed, name_key, one_line, words
 from fieldassist.understanding.conversation import Conversation
 from fieldassist.understanding.crops import CropFinder, CropFinding
 from fieldassist.understanding.diagnosis import described
+from fieldassist.understanding.planner import KIND_WORDS
 from fieldassist.understanding.problems import ProblemResolver, problem_mentions, problem_phrases
 from fieldassist.understanding.reading import Reader
 from fieldassist.understanding.request import PROBLEM_INTENTS, Request, Topic
@@ -34,14 +35,18 @@ class Interpreter:
         crop_names = lexicon.scan(reading.words, ["crop"])
         problem_names = problem_mentions(lexicon, reading, crop_names)
         named = self.crops.find(reading, crop_names, problem_names)
-        phrases = problem_phrases(reading, problem_names)
+        phrases = problem_phrases(reading, problem_names, crop_names)
         varieties = [
             found for found in lexicon.scan(reading.words, ["variety"]) if not reading.roles(found.words) & {"symptom"}
         ]
         signs, absent = described(reading)
+        intent = self._intent(reading, phrases, named)
+        whole_signs = [found for found in problem_names if signs == (reading.quote(found.words),) and not absent]
+        if intent == "diagnose" and whole_signs and not phrases:  # "blight in potato" names, and describes nothing
+            intent, phrases, signs = "overview", {signs[0]: whole_signs[0].words.start}, ()
         request = Request(
             question=text,
-            intent=self._intent(reading, phrases, named),
+            intent=intent,
             reading=reading,
             topics=_paired(named.crops, phrases),
             signs=signs,
@@ -68,6 +73,9 @@ class Interpreter:
             self.resolver.resolve(phrase, crop).certain for phrase in phrases for crop in named.crops
         ):
             return max(PROBLEM_INTENTS, key=lambda other: reading.intents.get(other, 0))
+        if intent in ("varieties", "other", "cultivation") and self._knowledge.lexicon.keys("variety"):
+            kinds = {KIND_WORDS.get(base_form(word.text)) for word in reading.words}
+            return "list" if intent == "varieties" or "variety" in kinds else intent
         if intent in _ABOUT_A_PROBLEM and not phrases and reading.tagged("symptom"):
             return "diagnose"
         return intent
@@ -86,6 +94,10 @@ class Interpreter:
             crop = named.mentioned[0]
         elif crop and request.intent != "diagnose" and (others := sorted(set(named.mentioned) - {crop})):
             given.notes.append(f"I take this to be about {crop}, not {listed(others, 'or')}.")
+        if request.intent != "diagnose" or not crop:
+            suspected = self.crops.suspected(request.reading) if len(request.reading.words) < 20 else None
+            if suspected and crop not in suspected.crops:
+                crop, given = "", CropFinding(doubt=suspected)
         return replace(request.on_crop(crop), doubt=given.doubt, notes=(*request.notes, *given.notes))
 
     def _products(self, reading: Reading) -> tuple[str, ...]:

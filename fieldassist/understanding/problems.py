@@ -1,13 +1,18 @@
 """Finds the problems that a question names, and settles what a name means on one crop."""
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+
+import regex
 
 from fieldassist.knowledge.base import Knowledge
 from fieldassist.knowledge.lexicon import Lexicon, Mention, nearest
 from fieldassist.knowledge.schema import entity, kind_of, name_of
 from fieldassist.models.classifier import Reading, overlap
 from fieldassist.text import FUNCTION_WORDS, base_form, base_forms, name_key, words
+from fieldassist.understanding.request import PROBLEM_INTENTS
+from fieldassist.understanding.spelling import Speller, allowed_edits
 
 # Words that add nothing to a specific name: "blast disease", "aphid attack".
 _PADDING = frozenset(
@@ -29,6 +34,7 @@ _PADDING = frozenset(
         ],
     )
 )
+_TARGETS = {"herbicide": "weeds", "herbicides": "weeds", "weedicide": "weeds", "weedicides": "weeds"}
 
 
 def problem_mentions(lexicon: Lexicon, reading: Reading, crops: Sequence[Mention]) -> list[Mention]:
@@ -42,19 +48,37 @@ def problem_mentions(lexicon: Lexicon, reading: Reading, crops: Sequence[Mention
     ]
 
 
-def problem_phrases(reading: Reading, mentions: Sequence[Mention]) -> dict[str, int]:
+def problem_phrases(reading: Reading, mentions: Sequence[Mention], crops: Sequence[Mention]) -> dict[str, int]:
     """The user's words for each problem asked about, with the word at which they start."""
+    in_crops = {at for crop in crops for at in crop.words}
     stretches: list[range] = []
     for span in reading.tagged("problem"):
         joined = [span.words, *(mention.words for mention in mentions if overlap(mention.words, span.words))]
         stretch = range(min(part.start for part in joined), max(part.stop for part in joined))
         if stretches and overlap(stretches[-1], stretch):
             stretch = range(stretches.pop().start, stretch.stop)
-        stretches.append(stretch)
+        if not in_crops.issuperset(stretch) and (len(reading.quote(stretch)) > 2 or len(joined) > 1):
+            stretches.append(stretch)
     if not stretches:
-        specific = [mention for mention in mentions if any(kind_of(found) == "problem" for found in mention.entities)]
-        stretches = [mention.words for mention in specific if not reading.roles(mention.words) - {"crop"}]
-    return {reading.quote(stretch): stretch.start for stretch in stretches}
+        stretches = [
+            mention.words
+            for mention in mentions
+            if not reading.roles(mention.words) - {"crop", "target", "thing"}
+            and (reading.intent in PROBLEM_INTENTS or "problem" in map(kind_of, mention.entities))
+        ]
+    if not stretches and reading.intent == "product":
+        return {_TARGETS[word.text]: at for at, word in enumerate(reading.words) if word.text in _TARGETS}
+    return {phrase: stretch.start for stretch in stretches for phrase in _coordinated(reading, stretch, mentions)}
+
+
+def _coordinated(reading: Reading, stretch: range, mentions: Sequence[Mention]) -> list[str]:
+    """Two names in one: "early and late blight"."""
+    parts = regex.split(r"(?i)\s+(?:and|or)\s+|\s*[&/+,]\s*", reading.quote(stretch))
+    if len(parts) == 1 or any(mention.words == stretch for mention in mentions):
+        return [reading.quote(stretch)]
+    named = {name_key(reading.quote(mention.words)) for mention in mentions}
+    head = parts[-1].split()[1:][-1:]
+    return [part if name_key(part) in named or " " in part else " ".join([part, *head]) for part in parts if part]
 
 
 @dataclass(frozen=True)
@@ -69,22 +93,24 @@ class ProblemResolver:
         self._knowledge = knowledge
         self._lexicon = knowledge.lexicon
         self._is_word = is_word
+
+    @functools.cached_property
+    def _speller(self) -> Speller:
         names = self._lexicon.all_names("problem") + self._lexicon.all_names("group")
-        self._vocabulary = sorted({form for name in names for form in base_forms(name)} | _PADDING)
+        return Speller({form for name in set(names) for form in base_forms(name)} | _PADDING, self._is_word)
 
     def hosts(self, phrase: str) -> list[str]:
-        """The crops on which the phrase is some problem's own name or alias."""
+        """The crops on which the phrase is some problem's own name or alias. None for a vague name."""
         if phrase.startswith("problem:"):
             return self._knowledge.hosts(phrase)
-        names = [
-            name for key in self._keys(self._respelt(phrase), "") for name in self._lexicon.lookup(key, ["problem"])
-        ]
-        return sorted(
-            {crop for name in names for crop in ([name.crop] if name.crop else self._knowledge.hosts(name.entity))}
-        )
+        keys = self._keys(self._speller.respelt(phrase), "")
+        names = [name for key in keys for name in self._lexicon.lookup(key, ["problem", "group"])]
+        if any(kind_of(name.entity) == "group" for name in names):
+            return []
+        return sorted({crop for name in names for crop in ([name.crop] if name.crop else self.hosts(name.entity))})
 
     def is_known(self, phrase: str) -> bool:
-        return any(form in self._vocabulary for form in self._respelt(phrase))
+        return not self._speller.vocabulary.isdisjoint(self._speller.respelt(phrase))
 
     def resolve(self, phrase: str, crop: str) -> Meaning:
         if phrase in self._knowledge.problems(crop):
@@ -93,86 +119,93 @@ class ProblemResolver:
         forms = base_forms(phrase)
         if exact := self._by_name(forms, crop):
             return exact
-        respelt = self._respelt(phrase)
-        near = self._by_name(respelt, crop) or self._by_spelling(phrase, forms, crop)
-        if near and near.certain:
-            return Meaning(near.problems, True, f'I read "{phrase}" as {name_of(near.problems[0])}.')
-        return near or self._by_words(respelt, crop)
+        respelt = self._speller.respelt(phrase)
+        meaning = (
+            self._by_name(respelt, crop)
+            or self._by_spelling(phrase, forms, crop)
+            or self._by_alias_elsewhere(respelt, crop)
+            or self._by_name_and_kind(respelt, crop)
+            or self._by_words(respelt, crop)
+        )
+        if meaning.certain:
+            return Meaning(meaning.problems, True, f'I read "{phrase}" as {name_of(meaning.problems[0])}.')
+        return meaning
+
+    def relatives(self, phrase: str, crop: str) -> Sequence[str]:
+        """The crop's problems of the kind that the phrase ends in."""
+        return (self._by_name(self._speller.respelt(phrase)[-1:], crop) or Meaning()).problems
 
     def _keys(self, forms: Sequence[str], crop: str) -> list[str]:
-        """The phrase as it stands, without padding, and with the crop's name taken off or put on."""
-        crop_forms = [base_forms(name) for name in self._lexicon.names(entity("crop", crop))] if crop else []
-        own = {form for name in crop_forms for form in name}
-        bare = [form for form in forms if form not in _PADDING and form not in FUNCTION_WORDS]
-        variants = [
-            forms,
-            bare,
-            [form for form in bare if form not in own],
-            [form for form in forms if form not in own],
-        ]
+        """The phrase as it stands, without padding, and without the crop's name."""
+        names = self._lexicon.names(entity("crop", crop)) if crop else []
+        whole = [own for own in map(base_forms, names) if list(forms[: len(own)]) == own]
+        uncropped = forms[max(map(len, whole), default=0) :]
+        variants = [forms, _bare(forms), uncropped, _bare(uncropped)]
         return list(dict.fromkeys(filter(None, map("".join, variants))))
 
     def _on_crop(self, key: str, crop: str) -> list[str]:
-        names = self._lexicon.lookup(key, ["problem"])
-        found = [
-            name.entity for name in names if name.crop in ("", crop) and name.entity in self._knowledge.problems(crop)
-        ]
-        return [problem for problem in found if name_key(name_of(problem)) == key][:1] or list(dict.fromkeys(found))
+        """A problem's own name comes before another's alias."""
+        names, problems = self._lexicon.lookup(key, ["problem"]), self._knowledge.problems(crop)
+        found = list(
+            dict.fromkeys(name.entity for name in names if name.crop in ("", crop) and name.entity in problems)
+        )
+        return [problem for problem in found if name_key(name_of(problem)) == key] or found
 
     def _by_name(self, forms: Sequence[str], crop: str) -> Meaning | None:
         for key in self._keys(forms, crop):
-            if found := self._on_crop(key, crop):
+            groups = [name.entity for name in self._lexicon.lookup(key, ["group"])]
+            if found := self._on_crop(key, crop) or ([] if groups else self._on_crop(name_key(crop) + key, crop)):
                 return Meaning(found, certain=len(found) == 1)
-            if groups := self._lexicon.lookup(key, ["group"]):
-                members = self._knowledge.members(groups[0].entity, crop)
-                if len(members) == 1 and name_key(name_of(groups[0].entity)) in name_key(name_of(members[0])):
-                    return Meaning(
-                        members,
-                        True,
-                        f"The only {name_of(groups[0].entity)} on record for {crop} is {name_of(members[0])}.",
-                    )
-                if members:
-                    return Meaning(members)
-            elif found := self._on_crop(name_key(crop) + key, crop):
-                return Meaning(found, certain=len(found) == 1)
+            if members := groups and self._knowledge.members(groups[0], crop):
+                kind, only = name_of(groups[0]), name_of(members[0])
+                if len(members) == 1 and name_key(kind) in name_key(only):
+                    return Meaning(members, True, f"The only {kind} on record for {crop} is {only}.")
+                return Meaning(members)
         return None
-
-    def _respelt(self, phrase: str) -> list[str]:
-        """Word by word, leaving alone everyday words and those with two equally near corrections."""
-        forms = []
-        for word in words(phrase):
-            form = base_form(word.text)
-            close = [] if self._is_word(word.text) else nearest(form, self._vocabulary, _edits(form))
-            forms.append(close[0] if len(close) == 1 else form)
-        return forms
 
     def _by_spelling(self, phrase: str, forms: Sequence[str], crop: str) -> Meaning | None:
         """The whole phrase against every name, so that another crop's problem is not bent into one of this."""
         every = self._lexicon.keys("problem") + self._lexicon.keys("group")
         for key in self._keys(forms, crop):
-            for close in nearest(key, every, _edits(key)):
+            for close in nearest(key, every, allowed_edits(key)):
                 if close != key and (meaning := self._by_name([close], crop)):
                     real = all(self._is_word(word.text) for word in words(phrase))
-                    return Meaning(meaning.problems, meaning.certain and not real)
+                    return Meaning(meaning.problems, meaning.certain and not (real and len(key) < 9))
+        return None
+
+    def _by_alias_elsewhere(self, forms: Sequence[str], crop: str) -> Meaning | None:
+        """A name that several crops give to one problem, such as "jassids", is that problem's on any crop."""
+        names = self._lexicon.lookup("".join(_bare(forms)), ["problem", "group"])
+        meant = {name.entity for name in names}
+        if len(meant) == 1 and meant <= self._knowledge.problems(crop).keys():
+            return Meaning(list(meant), certain=len({name.crop for name in names}) > 2)
+        return None
+
+    def _by_name_and_kind(self, forms: Sequence[str], crop: str) -> Meaning | None:
+        """A name with its own kind beside it: "late blight fungus". "Bacterial wilt" is no fungal wilt."""
+        for cut in range(1, len(forms)):
+            for name, kind in ((forms[:cut], forms[cut:]), (forms[cut:], forms[:cut])):
+                found, groups = self._on_crop("".join(name), crop), self._lexicon.lookup("".join(kind), ["group"])
+                if len(found) == 1 and groups and found[0] in self._knowledge.members(groups[0].entity, crop):
+                    return Meaning(found, certain=True)
         return None
 
     def _by_words(self, forms: Sequence[str], crop: str) -> Meaning:
-        """Candidates only: problems whose names hold all of the words, or else the kind that the phrase ends in."""
-        own = set(base_forms(crop))
-        wanted = [form for form in forms if form not in _PADDING | FUNCTION_WORDS | own]
+        """Candidates only: problems whose names hold all of the words, or else what a part of the phrase means."""
+        wanted = [form for form in _bare(forms) if form not in base_forms(crop)]
         holding = [
             problem
             for problem in self._knowledge.problems(crop)
             if wanted and any(set(wanted) <= set(base_forms(name)) for name in self._lexicon.names(problem, crop))
         ]
-        elsewhere = {name.entity for name in self._lexicon.lookup("".join(wanted), ["problem"]) if not name.crop}
+        elsewhere = [name for name in self._lexicon.lookup("".join(wanted), ["problem"]) if not name.crop]
         if holding or elsewhere:
             return Meaning(holding)
-        for start in range(1, len(forms)):
-            if meaning := self._by_name(forms[start:], crop) or self._by_name(forms[:-start], crop):
+        for cut in range(1, len(forms)):
+            if meaning := self._by_name(forms[cut:], crop) or self._by_name(forms[:-cut], crop):
                 return Meaning(meaning.problems)
         return Meaning()
 
 
-def _edits(key: str) -> int:
-    return 0 if len(key) < 4 else 1 if len(key) < 8 else 2
+def _bare(forms: Sequence[str]) -> list[str]:
+    return [form for form in forms if form not in _PADDING and form not in FUNCTION_WORDS]

@@ -15,6 +15,7 @@ _ATTRIBUTES = {
     "protein content": (6, 40, "%"),
     "seed price": (20, 900, "rupees"),
     "fruit weight": (20, 600, "g"),
+    "year listed": (1985, 2026, ""),
     "rainfall": (300, 1500, "mm"),
 }
 _LINKS = {
@@ -30,6 +31,7 @@ _LINKS = {
     ],
     "sold by": ["Greenfield Seeds", "farmers' union", "Agrico East", "state depot"],
     "endures": ["frost", "heat", "lodging", "shade", "hail", "poor soil"],
+    "meant for": ["brewing", "export", "juice", "silage", "fresh market"],
     "has colour": ["red", "white", "purple", "golden"],
 }
 _PROBLEM_LINKS = {

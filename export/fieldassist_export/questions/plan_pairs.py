@@ -4,18 +4,19 @@ import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import get_args
 
 from sklearn.cluster import KMeans
 
 from fieldassist.knowledge.base import Knowledge
-from fieldassist.knowledge.plans import Bound, Comparison, Link, Operation, Plan
+from fieldassist.knowledge.plans import Bound, Link, Operation, Plan
 from fieldassist.knowledge.records import Fact
 from fieldassist.knowledge.schema import SENTENCE_KINDS, kind_of, name_of
+from fieldassist.understanding.comparisons import COMPARISONS
 from fieldassist_export.questions.examples import Example
 from fieldassist_export.questions.plan_wording import PlanWording
 
 CLUSTERS = 6
+WORDINGS_PER_PLAN = 8
 LONGEST_USEFUL_LIST = 60
 _TARGET_KINDS = ("problem", "crop", "variety")
 
@@ -23,7 +24,7 @@ _TARGET_KINDS = ("problem", "crop", "variety")
 def plan_pairs(knowledge: Knowledge, facts: Sequence[Fact], rng: random.Random) -> Iterator[tuple[Example, Plan]]:
     """Endless. Each plan grows from the facts of one entity, so it has at least one result."""
     edges: dict[str, list[tuple[Fact, bool]]] = defaultdict(list)  # with whether the fact points inward
-    bearers = defaultdict(list)
+    bearers: dict[str, list[tuple[str, Fact, bool]]] = defaultdict(list)
     for fact in facts:
         for target, inward in ((fact.subject, False), (fact.object, True)):
             if kind_of(target) in _TARGET_KINDS and kind_of(fact.object) not in SENTENCE_KINDS:
@@ -33,14 +34,13 @@ def plan_pairs(knowledge: Knowledge, facts: Sequence[Fact], rng: random.Random) 
     means = KMeans(min(CLUSTERS, len(relations)), random_state=0, n_init=4)
     cluster = dict(zip(relations, means.fit_predict(knowledge.encoder.embed(relations)), strict=True))
     wording = PlanWording(knowledge.lexicon, rng)
+    leading = relations + [name for name in ("affects", "spread by", "is a") * 2 if name in bearers]
     while True:
         # Every relation leads in turn; further conditions come from other clusters of relations.
-        target, *lead = rng.choice(
-            bearers[rng.choice(relations + ["affects", "spread by"] * ("spread by" in bearers) * 2)]
-        )
-        chosen = [(lead[0], lead[1])]
+        target, lead, lead_inward = rng.choice(bearers[rng.choice(leading)])
+        chosen = [(lead, lead_inward)]
         for fact, inward in rng.sample(edges[target], len(edges[target])):
-            same_crop = fact.crop in ("", chosen[0][0].crop) and not inward
+            same_crop = fact.crop in ("", lead.crop) and not inward
             if same_crop and len(chosen) < 3 and rng.random() < 0.3:
                 fresh = all(cluster[fact.relation] != cluster[other.relation] for other, _ in chosen)
                 naming = fact.relation in ("is a", "affects", "variety of")
@@ -50,7 +50,8 @@ def plan_pairs(knowledge: Knowledge, facts: Sequence[Fact], rng: random.Random) 
         found = len(knowledge.graph.execute(replace(plan, ranked_by="")))
         # Nobody asks for the highest of one, or for a list of hundreds.
         if 2 * bool(plan.ranked_by) <= found > 0 and (plan.operation != "list" or found <= LONGEST_USEFUL_LIST):
-            yield wording.question(plan, {fact.relation: fact.unit for fact, _ in chosen}), plan
+            units = {fact.relation: fact.unit for fact, _ in chosen}
+            yield from ((wording.question(plan, units), plan) for _ in range(WORDINGS_PER_PLAN))
 
 
 def _plan(kind: str, edges: Sequence[tuple[Fact, bool]], rng: random.Random) -> Plan:
@@ -69,6 +70,6 @@ def _plan(kind: str, edges: Sequence[tuple[Fact, bool]], rng: random.Random) -> 
             between = Bound(fact.relation, "ge", fact.low), Bound(fact.relation, "le", fact.high + 2)
             plan = replace(plan, bounds=plan.bounds + between)
         else:
-            comparison = rng.choice([*get_args(Comparison), "lt", "gt"])
+            comparison = rng.choice(COMPARISONS)
             plan = replace(plan, bounds=(*plan.bounds, Bound(fact.relation, comparison, fact.high)))
     return plan

@@ -37,10 +37,10 @@ from kg_snapshot.tables import compile_sources
 
 BATCH = 48
 LEARNING_RATE = 2e-3
-FILLS_PER_WORDING = 20
-PLAN_PAIRS = 14000
-DESCRIPTIONS = 4000
-CALL_COPIES = 6
+FILLS_PER_WORDING = 30
+PLAN_PAIRS = 28000
+DESCRIPTIONS = 5000
+CALL_COPIES = 10
 
 
 def training_examples(data: Path, pack: Pack, sources: Sequence[Path], rng: random.Random) -> list[Example]:
