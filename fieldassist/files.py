@@ -3,8 +3,12 @@
 import hashlib
 import json
 import os
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, BinaryIO, TypeVar
 
 from pydantic import BaseModel, StringConstraints
 
@@ -13,6 +17,7 @@ from fieldassist.errors import InstallError, first_fault
 # One path component, so that no manifest can point outside its folder.
 FileName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")]
 Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+PRIVATE = 0o600
 
 
 class Versioned(BaseModel):
@@ -46,14 +51,33 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+@contextmanager
+def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is whole and on the disk. After a failure nothing is left of it."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    staged = path.with_name(f"{path.name}.{os.getpid()}.tmp")
-    with staged.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+    staged = path.with_name(f"{path.name}.{secrets.token_hex(4)}.tmp")
+    try:
+        with open(staged, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        _rename(staged, path)
+    finally:
+        staged.unlink(missing_ok=True)
+
+
+def _rename(staged: Path, path: Path) -> None:
+    for _ in range(20 if os.name == "nt" else 0):  # Windows refuses while a reader or a virus scanner has it open
+        with suppress(PermissionError):
+            staged.replace(path)
+            return
+        time.sleep(0.1)
     staged.replace(path)
+
+
+def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
+    with replacing(path, mode) as file:
+        file.write(content)
 
 
 def write_document(path: Path, document: BaseModel) -> None:

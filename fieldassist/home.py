@@ -1,9 +1,13 @@
 """Where a laptop keeps things, and the one pointer that makes a pack and a snapshot current together."""
 
 import os
+import secrets
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
 from fieldassist.errors import InstallError
@@ -57,3 +61,42 @@ class Home:
 
     def make_current(self, current: Current) -> None:
         write_document(self.pointer, current)
+
+    def bans(self) -> list[str]:
+        """What a new pointer must carry over, so that no ban is revived."""
+        with suppress(InstallError):
+            return self.current().banned_actives
+        return []
+
+    @contextmanager
+    def changing(self, wait: float = 0) -> Iterator[None]:
+        """One setup, sync or rollback at a time. Answers go on meanwhile."""
+        self.cache.mkdir(parents=True, exist_ok=True)
+        try:
+            held = FileLock(self.cache / "setup.lock").acquire(wait)
+        except Timeout:
+            raise InstallError(f"Another setup or sync is running in {self.root}. Wait for it to finish.") from None
+        with held:
+            yield
+
+    def lease(self, current: Current) -> ExitStack:
+        """Keeps clean-up away from this pack and snapshot, until it is closed or the process ends."""
+        lease = ExitStack()
+        path = self.cache / "leases" / f"{current.pack}+{current.snapshot}+{secrets.token_hex(4)}"
+        with suppress(OSError):  # a full disk must not stop an answer
+            path.parent.mkdir(parents=True, exist_ok=True)
+            lease.callback(path.unlink, missing_ok=True)
+            lease.enter_context(FileLock(path, thread_local=False))
+        return lease
+
+    def leased(self) -> set[str]:
+        """The ids of the packs and snapshots that running programs have loaded."""
+        ids: set[str] = set()
+        for path in self.cache.glob("leases/*"):
+            try:
+                with FileLock(path, timeout=0):
+                    pass
+                path.unlink(missing_ok=True)
+            except OSError:  # of which Timeout is one
+                ids.update(path.name.split("+")[:2])
+        return ids

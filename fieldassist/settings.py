@@ -4,9 +4,11 @@ import tomllib
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, SecretStr
 
 from fieldassist.errors import InstallError, first_fault
+
+Channel = Literal["stable", "pilot"]
 
 
 class Settings(BaseModel):
@@ -18,6 +20,11 @@ class Settings(BaseModel):
     exposure_phrases: list[str] = []
     adviser: str = "your agronomist or extension officer"
     banned_actives: list[str] = []
+    source: str = ""  # the folder or URL that releases are published to
+    channel: Channel = "stable"
+    token: SecretStr = SecretStr("")
+    proxy: SecretStr = SecretStr("")  # its URL may hold a password
+    ca_file: str = ""
 
 
 def read_settings(path: Path) -> Settings:
