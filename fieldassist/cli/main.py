@@ -2,24 +2,43 @@
 
 import io
 import sys
+from typing import TYPE_CHECKING
 
-import typer
+from fieldassist.errors import FieldassistError
 
-from fieldassist import FieldassistError
-from fieldassist.cli import ask, setup, snapshot
-from fieldassist.cli.console import say
+if TYPE_CHECKING:
+    import typer
 
-app = typer.Typer(
-    help='An offline crop-health assistant. Try: fieldassist ask "How do I control late blight in potato?"',
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-app.command()(ask.ask)
-app.command()(setup.setup)
-app.command()(setup.doctor)
-app.add_typer(snapshot.app, name="snapshot")
+
+def commands() -> "typer.Typer":
+    """Imported here, so that the app need not wait for them."""
+    import typer
+
+    from fieldassist.cli import ask, setup, snapshot, sync
+
+    app = typer.Typer(
+        help="An offline crop-health assistant. With no command, it opens the app.\n\n"
+        'Try: fieldassist ask "How do I control late blight in potato?"',
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for command in (ask.ask, setup.setup, setup.doctor, sync.trust, sync.sync, sync.rollback):
+        app.command()(command)
+    app.add_typer(snapshot.app, name="snapshot")
+    return app
+
+
+def open_app() -> int:
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+        raise FieldassistError(
+            'The app needs a terminal. From a script or a pipe, use `fieldassist ask "QUESTION"`; '
+            "`fieldassist --help` lists the commands."
+        )
+    from fieldassist.app.main import run
+    from fieldassist.home import Home
+
+    return run(Home.locate())
 
 
 def main() -> None:
@@ -27,7 +46,9 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # on Windows a pipe is not UTF-8 by default
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        app(prog_name="fieldassist")
+        sys.exit(commands()(prog_name="fieldassist") if sys.argv[1:] else open_app())
     except (FieldassistError, OSError) as error:
+        from fieldassist.cli.console import say
+
         say(str(error), "red")
         sys.exit(1)

@@ -1,0 +1,1 @@
+"""The full-screen app. It shows what the core gives, and decides nothing about an answer."""

@@ -1,0 +1,87 @@
+"""The line in which a question is typed, with its history, name completion and one-key replies."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.message import Message
+from textual.suggester import Suggester
+from textual.widgets import Input
+
+from fieldassist.text import one_line
+
+LONGEST_LINE = 8000  # past what the core takes, so that it is the core that explains its limit
+
+
+class Line(Input):
+    """An input that takes a paste as text: all its lines, and none of its escapes."""
+
+    def __init__(self, placeholder: str) -> None:
+        super().__init__(placeholder=placeholder, max_length=LONGEST_LINE, select_on_focus=False)
+
+    def on_paste(self, event: events.Paste) -> None:
+        event.stop()
+        event.prevent_default()
+        if len(self.value) + len(event.text) > LONGEST_LINE:
+            self.notify(f"That is longer than {LONGEST_LINE} characters, so it was not pasted.", severity="warning")
+        else:
+            self.replace(" " * event.text.startswith(" ") + one_line(event.text), *self.selection)
+
+
+class _Names(Suggester):
+    def __init__(self, complete: Callable[[str], str]) -> None:
+        super().__init__(use_cache=False, case_sensitive=True)
+        self._complete = complete
+
+    async def get_suggestion(self, value: str) -> str | None:
+        return value + rest if (rest := self._complete(value)) else None
+
+
+class Prompt(Line):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "recall(1)", show=False),
+        Binding("down", "recall(-1)", show=False),
+        Binding("tab", "complete", show=False),
+    ]
+
+    @dataclass
+    class Replied(Message):
+        label: str
+
+    def __init__(self, earlier: Callable[[], Sequence[str]], complete: Callable[[str], str]) -> None:
+        super().__init__("Ask a question, or describe what you see")
+        self.suggester = _Names(complete)
+        self.replies: dict[str, str] = {}  # by key
+        self._earlier, self._complete = earlier, complete
+        self._steps_back, self._draft = 0, ""
+
+    def take(self) -> str:
+        text, self.value, self._steps_back = self.value, "", 0
+        return text
+
+    def fill(self, text: str) -> None:
+        self.value = one_line(text)[:LONGEST_LINE]
+        self.cursor_position = len(self.value)
+
+    def on_key(self, event: events.Key) -> None:
+        if not self.value and event.key in self.replies:
+            event.stop()
+            event.prevent_default()
+            label, self.replies = self.replies[event.key], {}
+            self.post_message(self.Replied(label))
+
+    def action_recall(self, step: int) -> None:
+        lines = [*self._earlier(), self._draft if self._steps_back else self.value]
+        if 0 <= self._steps_back + step < len(lines):
+            self._steps_back, self._draft = self._steps_back + step, lines[-1]
+            self.fill(lines[-1 - self._steps_back])
+        elif step < 0:
+            self.screen.focus_next("Welcome OptionList")
+
+    def action_complete(self) -> None:
+        if self.cursor_at_end and (rest := self._complete(self.value)):
+            self.insert_text_at_cursor(rest)
+        else:
+            self.screen.focus_next()

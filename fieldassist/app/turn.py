@@ -1,0 +1,146 @@
+"""One question and its answer, drawn as the events arrive."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.containers import VerticalGroup
+from textual.content import Content
+from textual.message import Message
+from textual.widget import Widget
+from textual.widgets import Static
+
+from fieldassist.answer import Answer, Candidate, Done, Event, Facts, Sentence, Understood
+from fieldassist.app.content import CAUTION, FAINT, Hanging, advice, bar, plain
+from fieldassist.app.desk import Desk
+from fieldassist.app.jobs import Failed, Job
+from fieldassist.text import capitalised
+
+if TYPE_CHECKING:
+    from fieldassist.understanding.conversation import Conversation
+
+RANK_BAR = 16
+
+
+def cited(sentence: Sentence) -> Content:
+    """Its citation marks open their fact when clicked."""
+    marks = (Content.styled(f"[{number}]", f"@click=cite({number})") for number in sentence.citations)
+    return advice(sentence.text) + " " * bool(sentence.citations) + Content("").join(marks)
+
+
+def _ranking(candidates: Sequence[Candidate]) -> Iterator[Widget]:
+    """Equal scores are a list to choose from, or problems that were named: no ranking."""
+    if len({candidate.score for candidate in candidates}) > 1:
+        for candidate in candidates:
+            lead = bar(candidate.score, RANK_BAR) + f" {min(candidate.score, 0.99):4.0%} "
+            yield Hanging(lead, plain(capitalised(candidate.name)), "rank")
+
+
+class Citing(Static):
+    """Holds text from `cited`."""
+
+    @dataclass
+    class Cited(Message):
+        number: int
+        source: Widget
+
+    def action_cite(self, number: int) -> None:
+        self.post_message(self.Cited(number, self))
+
+
+class Turn(VerticalGroup):
+    @dataclass
+    class Arrived(Message, bubble=False):
+        event: Event
+        conversation: "Conversation"
+
+    @dataclass
+    class Ended(Message):
+        turn: "Turn"
+
+    def __init__(self, question: str, desk: Desk, crop: str, earlier: "Conversation | None", facts_only: bool) -> None:
+        super().__init__()
+        self.question = question
+        self.answer: Answer | None = None
+        self.conversation = earlier  # as the next question should find it
+        self.running = True
+        self._ranks: list[Widget] = []
+        self._asked = Static(plain(question), classes="asked")
+        self._progress = Static(plain("Thinking… Esc cancels.", FAINT), classes="progress")
+        self._preview = VerticalGroup(classes="preview")
+        self._job: Job | None = None
+
+        def work(job: Job) -> Iterator[Message]:
+            conversation = desk.follow(earlier)
+            for event in desk.answer(question, crop, conversation, job.stop, facts_only=facts_only):
+                yield self.Arrived(event, conversation)
+
+        self._work: Callable[[Job], Iterator[Message]] = work
+
+    def compose(self) -> ComposeResult:
+        yield from (self._asked, self._progress, self._preview)
+
+    def on_mount(self) -> None:
+        if self.running:
+            self._job = Job(self, self._work)
+
+    def on_unmount(self) -> None:
+        if self._job:
+            self._job.stop.set()
+
+    def cancel(self) -> None:
+        if self.running:
+            shown = bool(self.query(".sentence"))
+            self._break_off("Cancelled." + " This answer is incomplete: warnings may be missing." * shown, "notice")
+
+    def on_failed(self, message: Failed) -> None:
+        if self.running:
+            self._break_off(message.reason, "fault")
+
+    def on_turn_arrived(self, message: Arrived) -> None:
+        if not self.running:
+            return
+        match message.event:
+            case Understood(intent, _, candidates):
+                self.set_class(intent == "exposure", "emergency")
+                self._ranks = list(_ranking(candidates)) if intent == "diagnose" else []
+            case Facts(facts) if facts:
+                # Said at the top as well, since a long answer's own notice is below the fold.
+                self._flag_review([fact.reviewed for fact in facts])
+                self._progress.update(plain("Facts found; checking and wording them… Esc cancels.", FAINT))
+                self._preview.mount_all(Hanging(Content("· "), advice(fact.text)) for fact in facts)
+            case Sentence() as sentence:
+                self._add(sentence)
+            case Done(answer):
+                self.answer, self.conversation = answer, message.conversation
+                self._flag_review([fact.reviewed for fact in answer.facts])
+                self._end()
+
+    def _add(self, sentence: Sentence) -> None:
+        if sentence.citations:
+            self._preview.display = False
+            self._progress.update(plain("Writing… Esc cancels.", FAINT))
+        widgets: list[Widget] = [Static(plain(sentence.heading), classes="heading")] if sentence.heading else []
+        text = Citing(cited(sentence), classes=f"sentence {sentence.kind}")
+        widgets.append(Hanging(Content("• "), text) if sentence.bullet else text)
+        if sentence.kind == "title":
+            widgets, self._ranks = widgets + self._ranks, []
+        self.mount_all(widgets, before=self._progress)
+
+    def _flag_review(self, reviewed: Sequence[bool]) -> None:
+        flag = "partly reviewed" if any(reviewed) else "not reviewed"
+        self._asked.update(plain(self.question) + ("" if all(reviewed) else Content.styled(f"  ({flag})", CAUTION)))
+
+    def _break_off(self, reason: str, kind: str) -> None:
+        self.on_unmount()
+        if not self.query(".sentence"):
+            self._flag_review([])
+        self.mount(Static(plain(reason), classes=kind))
+        self._end()
+
+    def _end(self) -> None:
+        self.running = False
+        self._progress.remove()
+        self._preview.remove()
+        self.post_message(self.Ended(self))
