@@ -64,6 +64,10 @@ class Page:
     sections: dict[str, list[Evidence]]
     notices: list[str]
 
+    @property
+    def facts(self) -> list[Evidence]:
+        return [fact for facts in self.sections.values() for fact in facts]
+
 
 class _Name(NamedTuple):
     key: str

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
 from textual.message import Message
@@ -13,11 +13,11 @@ from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Footer, Input, OptionList, Static
 
-from fieldassist.app.content import FAINT, Hanging, advice, plain, review
+from fieldassist.app.content import FAINT, Hanging, advice, plain, review, turn_page
 from fieldassist.app.desk import Desk
 from fieldassist.app.dialogs import entry_row
 from fieldassist.app.jobs import Failed, Job
-from fieldassist.app.prompt import Line
+from fieldassist.app.prompt import Line, key
 from fieldassist.catalogue import Catalogue, Entry, Page, search
 
 
@@ -25,14 +25,14 @@ class Browser(Screen[str]):
     """Gives the crop that the user made current, if any."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up", "move(-1)", "Choose", key_display="↑↓"),
-        Binding("down", "move(1)", show=False),
-        Binding("enter", "open", "Open", key_display="Enter", priority=True),
-        Binding("pagedown", "scroll(1)", "Read on", key_display="PgDn"),
-        Binding("pageup", "scroll(-1)", show=False),
-        Binding("f3", "set_crop", "Set crop", key_display="F3"),
-        Binding("escape", "back", "Back", key_display="Esc"),
-        Binding("f4", "dismiss", "Close", key_display="F4"),
+        key("up", "move(-1)", "↑↓ Choose"),
+        key("down", "move(1)"),
+        key("enter", "open", "Enter Open"),
+        key("pagedown", "page(1)", "PgDn Read on"),
+        key("pageup", "page(-1)"),
+        key("f3", "set_crop", "F3 Set crop"),
+        key("escape", "back", "Esc Back"),
+        key("f4", "dismiss", "F4 Close"),
     ]
 
     @dataclass
@@ -74,8 +74,8 @@ class Browser(Screen[str]):
     def action_move(self, step: int) -> None:
         (self._list.action_cursor_down if step > 0 else self._list.action_cursor_up)()
 
-    def action_scroll(self, step: int) -> None:
-        self._page.scroll_relative(y=step * (self._page.size.height - 2), animate=False)
+    def action_page(self, step: int) -> None:
+        turn_page(self._page, step)
 
     def action_open(self) -> None:
         if self._chosen and not self._crop:
@@ -107,6 +107,7 @@ class Browser(Screen[str]):
     async def on_browser_read(self, message: Read) -> None:
         if message.job is self._job:
             await self._show(message.page.title, *self._lines(message.page))
+            self._page.border_subtitle = review(message.page.facts)
 
     async def on_failed(self, message: Failed) -> None:
         if message.job is self._job:
@@ -138,7 +139,7 @@ class Browser(Screen[str]):
         async with self._page.batch():
             await self._page.remove_children()
             await self._page.mount_all(lines)
-        self._page.border_title = plain(title)
+        self._page.border_title, self._page.border_subtitle = plain(title), ""
         self._page.scroll_home(animate=False)
 
     def _lines(self, page: Page) -> Iterator[Widget]:
@@ -147,9 +148,14 @@ class Browser(Screen[str]):
             yield Static(plain(f"Problems on record: {count}. Enter lists them.", "bold"))
         if page.aliases:
             yield Static(plain(f"Also called {', '.join(page.aliases)}.", FAINT))
+        sources: dict[str, int] = {}
+        mixed = any(fact.reviewed for fact in page.facts)  # otherwise the frame says it for all
         for heading, facts in page.sections.items():
             yield Static(plain(heading), classes="heading")
             for fact in facts:
-                credit = Content.assemble(" (", plain(fact.source), "; ", review(fact), ")").stylize_before(FAINT)
-                yield Hanging(Content("• "), advice(fact.text) + credit)
+                text = advice(fact.text) + " " + plain(f"[{sources.setdefault(fact.source, len(sources) + 1)}]", FAINT)
+                yield Hanging(Content("• "), text + " " + review([fact]) if mixed and not fact.reviewed else text)
         yield from (Static(plain(notice), classes="notice") for notice in page.notices)
+        if sources:
+            yield Static("Sources", classes="heading")
+            yield from (Hanging(plain(f"[{number}]") + " ", plain(source)) for source, number in sources.items())

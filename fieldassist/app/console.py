@@ -4,19 +4,19 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.message import Message
 from textual.screen import Screen
 from textual.widgets import Footer
 
-from fieldassist.app.content import plain
+from fieldassist.app.content import plain, turn_page
 from fieldassist.app.desk import Desk
 from fieldassist.app.dialogs import CropChoice, Help, Sources
 from fieldassist.app.evidence import EvidencePane
 from fieldassist.app.history import History
 from fieldassist.app.jobs import Failed, Job
-from fieldassist.app.prompt import Prompt
+from fieldassist.app.prompt import Prompt, key
 from fieldassist.app.replies import Replies
 from fieldassist.app.speech import VoiceBar
 from fieldassist.app.status import StatusLine
@@ -33,20 +33,20 @@ if TYPE_CHECKING:
 class Console(Screen[None]):
     AUTO_FOCUS = "Prompt"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("f1", "help", "Help", key_display="F1"),
-        Binding("f2,ctrl+t", "listen", "Speak", key_display="F2"),
-        Binding("f3", "choose_crop", "Crop", key_display="F3"),
-        Binding("f4", "browse", "Browse", key_display="F4"),
-        Binding("f5", "switch('evidence')", "Evidence", key_display="F5"),
-        Binding("f6", "sources", "Sources", key_display="F6"),
-        Binding("f7", "read_aloud", "Read", key_display="F7"),
-        Binding("f8", "switch('sunlight')", "Sun", key_display="F8"),
-        Binding("escape", "cancel", show=False),
-        Binding("ctrl+n", "start_over", show=False),
-        Binding("pageup", "page(-1)", show=False),
-        Binding("pagedown", "page(1)", show=False),
-        Binding("shift+up", "pick(-1)", show=False),
-        Binding("shift+down", "pick(1)", show=False),
+        key("f1", "help", "F1 Help"),
+        key("f2,ctrl+t", "listen", "F2 Speak"),
+        key("f3", "choose_crop", "F3 Crop"),
+        key("f4", "browse", "F4 Browse"),
+        key("f5", "switch('evidence')", "F5 Evidence"),
+        key("f6", "sources", "F6 Sources"),
+        key("f7", "read_aloud", "F7 Read"),
+        key("f8", "switch('sunlight')", "F8 Sun"),
+        key("escape", "cancel"),
+        key("ctrl+n", "start_over"),
+        key("pageup", "page(-1)"),
+        key("pagedown", "page(1)"),
+        key("shift+up", "pick(-1)"),
+        key("shift+down", "pick(1)"),
     ]
 
     def __init__(self, desk: Desk, history: History) -> None:
@@ -125,7 +125,7 @@ class Console(Screen[None]):
     def on_status_line_loaded(self, message: StatusLine.Loaded) -> None:
         version = message.catalogue.status.version
         if message.news or self._version not in ("", version):
-            self.thread.announce(version, message.news)
+            self.thread.announce(version, message.news, same_version=version == self._version)
         self._version = version
         self._suggest()
         self.voice.check()
@@ -183,7 +183,7 @@ class Console(Screen[None]):
         self.status.sync(asked_for=True)
 
     def action_page(self, step: int) -> None:
-        self.thread.scroll_relative(y=step * (self.thread.size.height - 2), animate=False)
+        turn_page(self.evidence if self.evidence.has_focus else self.thread, step)
 
     def action_pick(self, step: int) -> None:
         if turn := self.thread.step(step):
@@ -203,6 +203,7 @@ class Console(Screen[None]):
         self._offer(None)
         self.prompt.focus()
         self.welcome.display = False
+        self.evidence.show(None)
         choices = self._history.now
         await self.thread.add(Turn(question, self._desk, choices.crop, self._conversation, choices.facts_only))
 

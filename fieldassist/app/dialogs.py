@@ -21,7 +21,7 @@ KEYS = {
     "Enter": "Send the question",
     "Esc": "Cancel an answer, a recording or a reading; put the replies away",
     "1-9": "Give that reply to a question back",
-    "Tab": "Finish a name, or move to the next pane",
+    "Tab": "Finish a name, or go to the evidence pane and back",
     "↑ ↓": "Bring back an earlier question",
     "PgUp PgDn": "Scroll the conversation",
     "Shift+↑ ↓": "Pick an earlier answer for F5, F6 and F7",
@@ -87,7 +87,7 @@ class Sources(ModalScreen[None]):
     def _detail(self, fact: Evidence) -> Content:
         fields = {
             "Source": plain(fact.source),
-            "Status": review(fact),
+            "Status": review([fact]),
             "About": plain(" · ".join(dict.fromkeys(filter(None, [fact.subject, fact.crop, fact.relation])))),
             "Fact": plain(f"{fact.id} in {self._answer.snapshot}"),
         }

@@ -12,16 +12,18 @@ from fieldassist.app.content import FAINT, advice, bar, plain
 
 MOST_DROPPED = 40
 SCORE_BAR = 10
+_WAITING = plain("Once an answer is finished, the facts that were weighed for it appear here.", FAINT)
 
 
 class EvidencePane(VerticalScroll):
     BORDER_TITLE = "Evidence"
+    BORDER_SUBTITLE = "Tab, then ↑ ↓"
 
     def compose(self) -> ComposeResult:
-        yield Static(plain("After an answer, the facts that were weighed for it appear here.", FAINT))
+        yield Static(_WAITING)
 
     def show(self, answer: Answer | None) -> None:
-        blocks = _blocks(answer) if answer else [plain("There is no finished answer here.", FAINT)]
+        blocks = _blocks(answer) if answer else [_WAITING]
         self.query_one(Static).update(Content("\n\n").join(blocks))
         self.scroll_home(animate=False)
 

@@ -21,18 +21,18 @@ from fieldassist.home import Home
 
 GRACE_S = 1
 COMMANDS = {
-    "Speak a question": ("listen", "F2"),
-    "Set the current crop": ("choose_crop", "F3"),
-    "Browse crops and problems": ("browse", "F4"),
-    "Evidence pane on or off": ("switch('evidence')", "F5"),
-    "Sources of the answer": ("sources", "F6"),
-    "Read the answer aloud": ("read_aloud", "F7"),
-    "Read every answer aloud on or off": ("switch('read_aloud')", "Each is read as soon as it is finished"),
-    "Sunlight theme on or off": ("switch('sunlight')", "F8"),
-    "Facts only on or off": ("switch('facts_only')", "Quicker: facts are quoted, with no language model"),
-    "Check for an update": ("update", "Sync with IT's source now"),
-    "New conversation": ("start_over", "Ctrl+N"),
-    "Help": ("help", "F1"),
+    "Speak a question (F2)": "listen",
+    "Set the current crop (F3)": "choose_crop",
+    "Browse crops and problems (F4)": "browse",
+    "Evidence pane, on or off (F5)": "switch('evidence')",
+    "Sources of the answer (F6)": "sources",
+    "Read the answer aloud (F7)": "read_aloud",
+    "Read every answer aloud, on or off": "switch('read_aloud')",
+    "Sunlight theme, on or off (F8)": "switch('sunlight')",
+    "Facts only, for quicker answers, on or off": "switch('facts_only')",
+    "Check for an update now": "update",
+    "New conversation (Ctrl+N)": "start_over",
+    "Help (F1)": "help",
 }
 
 
@@ -54,9 +54,9 @@ class FieldApp(App[None]):
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterator[SystemCommand]:
         if isinstance(screen, Console):
-            for title, (action, remark) in COMMANDS.items():
-                yield SystemCommand(title, remark, functools.partial(screen.run_action, action))
-        yield SystemCommand("Quit", "Ctrl+Q", self.action_quit)
+            for title, action in COMMANDS.items():
+                yield SystemCommand(title, "", functools.partial(screen.run_action, action))
+        yield SystemCommand("Quit (Ctrl+Q)", "", self.action_quit)
 
 
 def run(home: Home) -> int:

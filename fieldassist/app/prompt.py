@@ -15,6 +15,12 @@ from fieldassist.text import one_line
 LONGEST_LINE = 8000  # past what the core takes, so that it is the core that explains its limit
 
 
+def key(keys: str, action: str, shown: str = "") -> Binding:
+    """A screen's key. It goes before the focused input's own, and acts before what is typed next."""
+    display, _, description = shown.partition(" ")
+    return Binding(keys, action, description, show=bool(shown), key_display=display or None, priority=True)
+
+
 class Line(Input):
     """An input that takes a paste as text: all its lines, and none of its escapes."""
 

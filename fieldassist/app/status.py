@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 LOOK_EVERY_S = 60  # for a snapshot that a scheduled `fieldassist sync` has installed
 SYNC_EVERY_S = 15 * 60
+STILL_WORKS = "Advice on pesticide poisoning works even so."
 
 
 class StatusLine(Widget):
@@ -143,7 +144,8 @@ class StatusLine(Widget):
     def on_failed(self, message: Failed) -> None:
         in_sync = message.job is self._syncing
         if message.reason not in self._last_fault.values() or (in_sync and self._sync_was_asked_for):
-            self.post_message(self.Trouble(f"No update was made. {message.reason}" if in_sync else message.reason))
+            told = f"The update failed. {message.reason}" if in_sync else f"{message.reason} {STILL_WORKS}"
+            self.post_message(self.Trouble(told))
         self._last_fault[in_sync] = message.reason  # these jobs repeat, and their faults should not
         if in_sync:
             self._syncing, self._sync_was_asked_for, self.link = None, False, "update failed"

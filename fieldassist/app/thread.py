@@ -16,7 +16,7 @@ MOST_TURNS = 30  # layout slows with every widget on the screen
 MOST_NEWS = 20
 
 
-class Thread(VerticalScroll):
+class Thread(VerticalScroll, can_focus=False):
     """An answer is read from its top, so the view holds the question there and does not chase the last line."""
 
     @dataclass
@@ -65,17 +65,18 @@ class Thread(VerticalScroll):
     def remark(self, text: str, kind: str) -> None:
         self.mount(Static(plain(text), classes=f"remark {kind}"))
 
-    def announce(self, version: str, news: Sequence[str]) -> None:
+    def announce(self, version: str, news: Sequence[str], *, same_version: bool) -> None:
         """It goes under the answer being read, and does not move it."""
         lines: list[Widget] = [Hanging(Content("• "), plain(item)) for item in news[:MOST_NEWS]]
         if len(news) > MOST_NEWS:
             lines.append(Static(f"And {len(news) - MOST_NEWS} more changes."))
-        if any(turn.answer and turn.answer.snapshot not in (None, version) for turn in self.query(Turn)):
+        used = {turn.answer.snapshot for turn in self.query(Turn) if turn.answer} - {None}
+        if used if same_version else used - {version}:
             lines.append(Static("Earlier answers came from the old knowledge: ask again before you act on one."))
-        title = Static(plain(f"New knowledge is in use: {version}"), classes="title")
+        title = Static(plain(f"What is new in {version}" if news else f"Now answering from {version}"), classes="title")
         self.mount(VerticalGroup(title, *lines, classes="remark news"))
         if self.latest:
-            self.notify("New knowledge is in use. What changed is at the end of the conversation.")
+            self.notify("The knowledge was updated. See the end of the conversation.")
 
     def _settle(self) -> None:
         self.call_after_refresh(self._hold)

@@ -11,8 +11,8 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Static
 
-from fieldassist.answer import Answer, Candidate, Done, Event, Facts, Sentence, Understood
-from fieldassist.app.content import CAUTION, FAINT, Hanging, advice, bar, plain
+from fieldassist.answer import Answer, Candidate, Done, Event, Evidence, Facts, Sentence, Understood
+from fieldassist.app.content import CAUTION, FAINT, Hanging, advice, bar, plain, review
 from fieldassist.app.desk import Desk
 from fieldassist.app.jobs import Failed, Job
 from fieldassist.text import capitalised
@@ -107,14 +107,14 @@ class Turn(VerticalGroup):
                 self._ranks = list(_ranking(candidates)) if intent == "diagnose" else []
             case Facts(facts) if facts:
                 # Said at the top as well, since a long answer's own notice is below the fold.
-                self._flag_review([fact.reviewed for fact in facts])
+                self._flag_review(facts)
                 self._progress.update(plain("Facts found; checking and wording them… Esc cancels.", FAINT))
                 self._preview.mount_all(Hanging(Content("· "), advice(fact.text)) for fact in facts)
             case Sentence() as sentence:
                 self._add(sentence)
             case Done(answer):
                 self.answer, self.conversation = answer, message.conversation
-                self._flag_review([fact.reviewed for fact in answer.facts])
+                self._flag_review(answer.facts)
                 self._end()
 
     def _add(self, sentence: Sentence) -> None:
@@ -122,15 +122,19 @@ class Turn(VerticalGroup):
             self._preview.display = False
             self._progress.update(plain("Writing… Esc cancels.", FAINT))
         widgets: list[Widget] = [Static(plain(sentence.heading), classes="heading")] if sentence.heading else []
-        text = Citing(cited(sentence), classes=f"sentence {sentence.kind}")
-        widgets.append(Hanging(Content("• "), text) if sentence.bullet else text)
+        content, lead = cited(sentence), Content("• " * bool(sentence.bullet))
+        if sentence.kind == "option":  # its number leads it
+            cut = content.plain.find(" ") + 1
+            content, lead = content[cut:], content[:cut].stylize("bold $accent")
+        text = Citing(content, classes=f"sentence {sentence.kind}")
+        widgets.append(Hanging(lead, text) if lead else text)
         if sentence.kind == "title":
             widgets, self._ranks = widgets + self._ranks, []
         self.mount_all(widgets, before=self._progress)
 
-    def _flag_review(self, reviewed: Sequence[bool]) -> None:
-        flag = "partly reviewed" if any(reviewed) else "not reviewed"
-        self._asked.update(plain(self.question) + ("" if all(reviewed) else Content.styled(f"  ({flag})", CAUTION)))
+    def _flag_review(self, facts: Sequence[Evidence]) -> None:
+        flag = Content.assemble("  ", ("facts ", CAUTION), review(facts))
+        self._asked.update(plain(self.question) + ("" if all(fact.reviewed for fact in facts) else flag))
 
     def _break_off(self, reason: str, kind: str) -> None:
         self.on_unmount()
