@@ -3,7 +3,7 @@
 import functools
 import time
 from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -70,6 +70,7 @@ class Assistant:
 
     def __init__(self, home: str | Path | Home | None = None) -> None:
         self.home = home if isinstance(home, Home) else Home.locate(home)
+        self._lease = ExitStack()
 
     def ask(
         self,
@@ -173,6 +174,7 @@ class Assistant:
         if parts := self.__dict__.pop("parts", None):
             parts.knowledge.graph.close()
         self.__dict__.pop("contexts", None)
+        self._lease.close()
 
     @functools.cached_property
     def settings(self) -> Settings:
@@ -181,6 +183,8 @@ class Assistant:
     @functools.cached_property
     def parts(self) -> Parts:
         current = self.home.current()
+        self._lease.close()
+        self._lease = self.home.lease(current)  # so that a sync's clean-up leaves these files alone
         banned = [*self.settings.banned_actives, *current.banned_actives]
         settings = self.settings.model_copy(update={"banned_actives": banned})
         pack = Pack(self.home.pack_folder(current.pack), self.home.stamps)

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -11,8 +12,10 @@ from hypothesis import settings
 from platformdirs import user_cache_path
 
 from fieldassist import Assistant
-from fieldassist.home import Home
+from fieldassist.home import Current, Home
 from fieldassist.install.exporting import Recipe
+from kg_snapshot.build import write_snapshot
+from kg_snapshot.tables import compile_sources
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -66,6 +69,21 @@ def assistant(ready_home):
     loaded = Assistant(ready_home)
     yield loaded
     loaded.close()
+
+
+@pytest.fixture(scope="session")
+def assistant_on(assistant, tmp_path_factory):
+    """Makes an assistant that knows only the given tables."""
+    with ExitStack() as opened:
+
+        def make(sources):
+            home, pack = Home(tmp_path_factory.mktemp("farm"), assistant.home.models), assistant.parts.pack
+            snapshot = write_snapshot(compile_sources(sources), pack, home.snapshot_file("new"), "farm")
+            snapshot.path.rename(home.snapshot_file(snapshot.manifest.id))
+            home.make_current(Current(pack=pack.id, snapshot=snapshot.manifest.id))
+            return opened.enter_context(closing(Assistant(home)))
+
+        yield make
 
 
 @pytest.fixture(scope="session")

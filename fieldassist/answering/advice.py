@@ -21,14 +21,16 @@ class Adviser:
         self._register = register
         self.referral = f"Ask {contact}."
 
-    def about(self, subject: str, crop: str, intent: str, question: str = "") -> Outline:
+    def about(self, subject: str, crop: str, intent: str, request: Request | None = None) -> Outline:
         blocks: list[Line | Enquiry] = [Line("title", capitalised(title(subject, crop)))]
         is_problem = subject.startswith("problem:")
         outline = Outline("answered", blocks, settled=[Topic(crop, subject if is_problem else "")])
         if is_problem:
             outline.candidates = [candidate(self._knowledge, subject, crop, 1)]
         wanted = "control" if intent == "product" else intent
-        if enquiry := enquire(self._knowledge, self._register, subject, crop, wanted, question):
+        if enquiry := enquire(
+            self._knowledge, self._register, subject, crop, wanted, None if intent == "product" else request
+        ):
             blocks.append(enquiry)
         rows = self._label_lines(crop, subject) if wanted == "control" else []
         if not enquiry and not rows:

@@ -9,8 +9,8 @@ from fieldassist.answering.outline import Enquiry, Line, Outline, candidate, not
 from fieldassist.knowledge.base import Knowledge
 from fieldassist.knowledge.records import Fact
 from fieldassist.knowledge.schema import name_of
-from fieldassist.text import capitalised, content_stems
-from fieldassist.understanding.diagnosis import SURE, Diagnoser, Diagnosis, Ranked
+from fieldassist.text import capitalised
+from fieldassist.understanding.diagnosis import SURE, Diagnoser, Diagnosis, Ranked, detail_of
 from fieldassist.understanding.request import Request, Topic
 
 MOST_CANDIDATES = 5
@@ -36,7 +36,7 @@ class Diagnostician:
         leader = diagnosis.ranking[0]
         # The calibration says nothing of a description of a word or two.
         detail = (
-            len(set(content_stems(" ".join(request.signs)))) + sum(seen is not None for _, seen in request.replies) * 3
+            detail_of(request.signs or [request.question]) + sum(seen is not None for _, seen in request.replies) * 3
         )
         if self._knowledge.encoder.config.tuned and leader.probability >= SURE and detail >= DETAIL_TO_BE_SURE:
             outline = self._sure(leader, crop)
@@ -61,7 +61,7 @@ class Diagnostician:
             vectors = knowledge.vectors([f"{name_of(problem)}" for problem in problems])
             nearness = vectors @ knowledge.encoder.embed([topic.problem])[0]
             problems = [problem for _, problem in sorted(zip(-nearness, problems, strict=True))]
-        vague = name_of(topic.problem) or topic.problem
+        vague = topic.problem_name
         opening = f'On {crop}, "{vague}" may mean:' if vague else f"Problems on record for {crop}:"
         lines: list[Line | Enquiry] = [Line("title", opening)]
         for number, problem in enumerate(problems[:MOST_OPTIONS], start=1):
@@ -70,11 +70,9 @@ class Diagnostician:
             lines.append(notice(f"Also: {', '.join(map(name_of, others[:40]))}{', …' * (len(others) > 40)}."))
         asked = "Is it this one?" if len(problems) == 1 else "Which one is it?"
         lines.append(Line("question", f"{asked} If you are not sure, describe what you see."))
-        intent = "overview" if request.intent == "diagnose" else request.intent
-        options = {
-            name_of(problem): replace(request.about(Topic(crop, problem)), intent=intent)
-            for problem in problems[:MOST_OPTIONS]
-        }
+        if request.intent == "diagnose":
+            request = replace(request, intent="overview", detail="")
+        options = {name_of(problem): request.about(Topic(crop, problem)) for problem in problems[:MOST_OPTIONS]}
         found = [candidate(knowledge, problem, crop, 1 / len(problems)) for problem in problems]
         return Outline("clarify", lines, found, options, settled=[topic])
 
@@ -97,7 +95,7 @@ class Diagnostician:
         for number, rival in enumerate(rivals, start=1):
             lines.append(_option(number, f"{name_of(rival.problem)} ({_percent(rival.probability)})", rival.signs[0]))
             settled = request.about(Topic(crop, rival.problem))
-            options[name_of(rival.problem)] = replace(settled, intent="control", question="")
+            options[name_of(rival.problem)] = replace(settled, intent="control", detail="")
         leaders = {rival.problem for rival in rivals}
         contrasts: dict[frozenset[str], Fact] = {}
         for fact in self._knowledge.graph.problem_facts(crop, ["looks like"]):

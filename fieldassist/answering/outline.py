@@ -70,11 +70,7 @@ def merged(outlines: Sequence[Outline]) -> Outline:
     }
     asking, *later = by_status["clarify"] or [Outline("clarify", [])]
     skipped = [
-        notice(
-            f"Skipped for now: {name_of(topic.problem) or topic.problem or 'the question'} on {topic.crop or 'that crop'}."
-        )
-        for part in later
-        for topic in part.settled
+        notice(f"Skipped for now: {topic}. Ask about it on its own.") for part in later for topic in part.settled
     ]
     shown = by_status["answered"] + by_status["unknown"]
     parts = [*by_status["answered"], asking, *by_status["unknown"]]

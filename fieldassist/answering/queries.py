@@ -1,6 +1,6 @@
 """Answers to questions about sets and numbers: the query's result, printed by code."""
 
-from fieldassist.answering.outline import Enquiry, Line, Outline, candidate, notice, refusal
+from fieldassist.answering.outline import Enquiry, Line, Outline, candidate, notice
 from fieldassist.knowledge.base import Knowledge
 from fieldassist.knowledge.plans import Match
 from fieldassist.knowledge.schema import name_of
@@ -17,8 +17,6 @@ def answer_query(knowledge: Knowledge, parsed: Parsed) -> Outline:
     matches = knowledge.graph.execute(plan)
     kinds = _PLURALS.get(plan.kind, f"{plan.kind}s")
     conditions = f" ({'; '.join(parsed.conditions)})" if parsed.conditions else ""
-    if plan.kind == "variety" and not knowledge.lexicon.keys("variety"):
-        return refusal("This snapshot has no varieties: they are regional, and come from your own tables.")
     found = {0: f"No {kinds}", 1: f"1 {plan.kind}"}.get(len(matches), f"{len(matches)} {kinds}")
     lines: list[Line | Enquiry] = [Line("title", f"{found} on record{conditions}")]
     lines += map(_result, matches[:MOST_LISTED])

@@ -8,6 +8,7 @@ from fieldassist.knowledge.records import Fact
 from fieldassist.knowledge.schema import RELATIONS, kind_of, name_of
 from fieldassist.method.filtering import Path, weigh
 from fieldassist.safety.labels import Register
+from fieldassist.understanding.request import Request
 
 CONTROLS = ("managed by", "prevented by", "treated with")
 _CAUSES = ("caused by", "results from")
@@ -59,14 +60,15 @@ def candidate_paths(knowledge: Knowledge, subject: str, crop: str, intent: str) 
 
 
 def enquire(
-    knowledge: Knowledge, register: Register, subject: str, crop: str, intent: str, question: str = ""
+    knowledge: Knowledge, register: Register, subject: str, crop: str, intent: str, request: Request | None
 ) -> Enquiry | None:
-    """None where nothing on record is of the kind asked for."""
+    """None where nothing on record is of the kind asked for. With no request, the plain question serves."""
     found = candidate_paths(knowledge, subject, crop, intent)
     paths = [path for path in found if all(map(register.allows, path.facts))]
     if not any(path.fits_intent for path in paths):
         return None
     plain = INTENTS[intent][0].format(title(subject, crop))
     warnings = [path.end for path in paths if path.end.relation == "warning"]
-    weighing = weigh(knowledge, question or plain, plain, paths)
-    return Enquiry(subject, crop, question or plain, weighing, warnings, [path for path in found if path not in paths])
+    question, detail = (request.question, request.detail) if request and request.detail else (plain, "")
+    weighing = weigh(knowledge, paths, question, plain, detail)
+    return Enquiry(subject, crop, question, weighing, warnings, [path for path in found if path not in paths])

@@ -1,5 +1,6 @@
 """Decides how a request is met: with facts, with one question back, or with an honest refusal."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from fieldassist.answering.advice import Adviser
@@ -11,8 +12,8 @@ from fieldassist.knowledge.base import Knowledge
 from fieldassist.knowledge.schema import entity, name_of
 from fieldassist.safety.labels import Register
 from fieldassist.settings import Settings
-from fieldassist.text import capitalised, listed, name_key
-from fieldassist.understanding.planner import Planner
+from fieldassist.text import base_forms, capitalised, listed, name_key
+from fieldassist.understanding.planner import KIND_WORDS, Planner
 from fieldassist.understanding.problems import ProblemResolver
 from fieldassist.understanding.relations import Unplannable
 from fieldassist.understanding.request import CROP_INTENTS, PLAN_INTENTS, Request, Topic
@@ -59,7 +60,9 @@ class Router:
         if request.intent in PLAN_INTENTS:
             outline = self._query(request, current_crop)
         elif request.doubt and not request.topics[0].crop:
-            return self._ask_crop(request, request.doubt.crops, f'I do not know the crop "{request.doubt.typed}". ')
+            typed, crops = request.doubt.typed, request.doubt.crops
+            lead = f'I do not know the crop "{typed}".' if typed else "Which crop is this on?"
+            return self._ask_crop(request, crops, f"{lead} Is it {listed(crops[:MOST_CROP_OPTIONS], 'or')}?")
         else:
             outline = self._topics(request)
         outline.blocks[:0] = map(notice, request.notes)
@@ -85,7 +88,7 @@ class Router:
             outline.settled = outline.settled or [topic]
             if all(outline.settled != other.settled for other in outlines):  # two names for one problem
                 outlines.append(outline)
-        names = [" on ".join(filter(None, [topic.problem, topic.crop])) for topic in skipped]
+        names = list(map(str, skipped))
         if names := names + ([request.doubt.typed] if request.doubt else []):
             outlines.append(refusal(f"Skipped: {listed(names)}. Ask about each on its own."))
         return merged(outlines)
@@ -93,7 +96,7 @@ class Router:
     def _topic(self, request: Request, topic: Topic) -> Outline:
         crop, phrase = topic.crop, topic.problem
         if request.variety and not phrase and request.intent in (*CROP_INTENTS, "overview", *_OUT_OF_SCOPE):
-            return self._adviser.about(request.variety, crop, "crop_facts", request.question)
+            return self._adviser.about(request.variety, crop, "crop_facts", request)
         if not crop:
             return self._without_crop(request, phrase)
         if not self._knowledge.covers(crop):
@@ -116,7 +119,7 @@ class Router:
         meaning = self._resolver.resolve(phrase, crop) if phrase else None
         problems = list(meaning.problems if meaning else self._knowledge.problems(crop))
         if not problems:
-            missing = f'"{name_of(phrase) or phrase}"' if phrase else "any problem"
+            missing = f'"{topic.problem_name}"' if phrase else "any problem"
             kin = listed(map(name_of, others[:6])) if (others := self._resolver.relatives(phrase, crop)) else ""
             known = kin and f" Of that kind I know {kin}."
             return refusal(
@@ -128,7 +131,7 @@ class Router:
             outline = self._adviser.products(request, crop, problems[0])
         else:
             intent = "symptoms" if request.intent == "diagnose" else request.intent
-            outline = self._adviser.about(problems[0], crop, intent, request.question)
+            outline = self._adviser.about(problems[0], crop, intent, request)
         outline.blocks[:0] = [notice(meaning.note)] * bool(meaning.note)
         return outline
 
@@ -143,25 +146,23 @@ class Router:
 
     def _on_one_of(self, request: Request, crops: list[str]) -> Outline:
         if len(crops) != 1 or request.intent == "diagnose":
-            return self._ask_crop(request, tuple(crops) if len(crops) > 1 else ())
+            known = crops if 1 < len(crops) <= MOST_CROP_OPTIONS else []
+            return self._ask_crop(
+                request, known, "Which crop is this on?" + (f" I know it on {listed(known)}." if known else "")
+            )
         outline = self._topics(request.on_crop(crops[0]))
         outline.blocks.insert(
             0, notice(f"You named no crop. I know this only on {crops[0]}; it may not hold for others.")
         )
         return outline
 
-    def _ask_crop(self, request: Request, crops: tuple[str, ...], lead: str = "") -> Outline:
-        crops = crops if len(crops) <= MOST_CROP_OPTIONS else ()
-        if lead:
-            text = lead + (f"Is it {listed(crops, 'or')}?" if crops else "Which is it?")
-        else:
-            text = "Which crop is this on?" + (f" I know it on {listed(crops)}." if crops else "")
-        options = {crop: request.on_crop(crop) for crop in crops}
+    def _ask_crop(self, request: Request, crops: Sequence[str], text: str) -> Outline:
+        options = {crop: request.on_crop(crop) for crop in crops[:MOST_CROP_OPTIONS]}
         return Outline("clarify", [Line("question", text)], options=options, settled=list(request.topics))
 
     def _about_crop(self, request: Request, crop: str) -> Outline:
         intent = request.intent if request.intent in INTENTS and request.intent != "overview" else "crop_facts"
-        outline = self._adviser.about(entity("crop", crop), crop, intent, request.question)
+        outline = self._adviser.about(entity("crop", crop), crop, intent, request)
         return self._no_regional(intent, crop) if outline.status == "unknown" and intent in _REGIONAL else outline
 
     def _has_regional(self, intent: str) -> bool:
@@ -174,10 +175,12 @@ class Router:
         return refusal(f"{missing} {self._adviser.referral}")
 
     def _query(self, request: Request, current_crop: str) -> Outline:
-        if request.doubt and not request.topics[0].crop:
-            return refusal(
-                f'I do not know the crop "{request.doubt.typed}". Did you mean {listed(request.doubt.crops, "or")}?'
-            )
+        if not self._has_regional("varieties") and any(
+            KIND_WORDS.get(form) == "variety" for form in base_forms(request.question)
+        ):
+            return self._no_regional("varieties", "")
+        if (doubt := request.doubt) and doubt.typed and not self._knowledge.lexicon.lookup(name_key(doubt.typed)):
+            return refusal(f'I do not know the crop "{doubt.typed}". Did you mean {listed(doubt.crops, "or")}?')
         for topic in request.topics:
             is_crop = self._knowledge.lexicon.lookup(name_key(topic.crop), ["crop"])
             if is_crop and not self._knowledge.covers(topic.crop):
@@ -185,6 +188,5 @@ class Router:
         try:
             return answer_query(self._knowledge, self._planner.parse(request.reading, request.intent, current_crop))
         except Unplannable as unlinked:
-            return refusal(
-                f'I cannot match "{unlinked}" to anything on record, so any list would be wrong. {self._adviser.referral}'
-            )
+            missing = f'I cannot match "{unlinked}" to anything on record, so any list would be wrong.'
+            return refusal(f"{missing} {self._adviser.referral}")

@@ -63,11 +63,11 @@ def write(
 ) -> Iterator[Line]:
     """With no context, every fact is quoted."""
     waiting = list(selection.own)
-    if context and (wordable := _wordable(context.decoder.chat, waiting)):
+    if context and (facts := wordable(context.decoder.chat, waiting)):
         scorer = scorer or decoding.kg_weighted(
             decoding.token_weights(context.decoder.token_similarity(selection.vectors))
         )
-        for text, cited in _checked(context, question, wordable, scorer):
+        for text, cited in _checked(context, question, facts, scorer):
             # Sections keep their order, whatever order the decoder chose.
             earlier = [fact for fact in waiting if place(fact.relation) < place(cited[0].relation)]
             yield from (quoted(fact, heading(fact.relation)) for fact in earlier)
@@ -83,14 +83,15 @@ def write(
     yield from (quoted(fact, heading(fact.relation)) for fact in last)
 
 
-def _wordable(chat: Chat, facts: Sequence[Fact]) -> list[Fact]:
-    wordable, room = [], MOST_WORDED_TOKENS
+def wordable(chat: Chat, facts: Sequence[Fact]) -> list[Fact]:
+    """The decoders write English; other scripts, and facts of several sentences, are quoted."""
+    chosen, room = [], MOST_WORDED_TOKENS
     for fact in facts:
-        # The decoders write English; other scripts, and facts of several sentences, are quoted.
         if fact.relation not in _NEVER_WORDED and mostly_latin(fact.text) and not _SENTENCE_END.search(fact.text):
             room -= len(chat.encode(fact.text)) + 2
-            wordable += [fact] * (room >= 0)
-    return wordable
+            if room >= 0:
+                chosen.append(fact)
+    return chosen
 
 
 def _checked(

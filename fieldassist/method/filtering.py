@@ -29,13 +29,16 @@ KEEP_BAR = 0.45
 FEATURES = (
     "bias",
     "fits_intent",
+    "fits_broad_question",
     "second_hop",
-    "similarity_gap",
     "lift",
     "lift_gap",
+    "lift_gap_x_best_lift",
+    "nearness_gap",
+    "nearness_gap_x_best_nearness",
     "overlap",
     "overlap_gap",
-    "fits_intent_x_best_lift",
+    "fits_intent_x_best_nearness",
     "fits_intent_x_best_overlap",
 )
 
@@ -86,28 +89,34 @@ def weights() -> dict[str, float]:
     return dict(json.loads(files("fieldassist.method").joinpath("filter_weights.json").read_bytes()))
 
 
-def weigh(knowledge: Knowledge, question: str, plain_question: str, paths: Sequence[Path]) -> Weighing:
-    """`plain_question` asks the same thing with no detail, so what a path gains over it comes from the detail."""
+def weigh(knowledge: Knowledge, paths: Sequence[Path], question: str, plain_question: str, detail: str) -> Weighing:
+    """`plain_question` asks the same with no detail, and `detail` is what the question adds to it.
+
+    Names are in neither signal: they make every path that repeats them look near, asked about or not.
+    """
     vectors = knowledge.vectors([path.end.full_text for path in paths])
-    similarity, plain = knowledge.encoder.embed([question, plain_question]) @ vectors.T
-    lift = similarity - plain
-    lift -= np.median(lift)
-    detail = set(content_stems(question)) - set(content_stems(plain_question))
-    shared = [detail.intersection(content_stems(f"{path.end.full_text} {path.end.part}")) for path in paths]
+    similarity, plain, nearness = knowledge.encoder.embed([question, plain_question, detail]) @ vectors.T
+    lift = (similarity - plain - np.median(similarity - plain)) * bool(detail)
+    nearness = (nearness - np.median(nearness)) * bool(detail)
+    asked = set(content_stems(detail))
+    shared = [asked.intersection(content_stems(f"{path.end.full_text} {path.end.part}")) for path in paths]
     spread = Counter(stem for stems in shared for stem in stems)
     overlap = np.sqrt([sum(1 / spread[stem] for stem in stems) for stems in shared])
     fits = np.array([path.fits_intent for path in paths])
-    rivals = fits if fits.any() else ~fits
+    lift_gap, nearness_gap, overlap_gap = (np.minimum(row - row[fits].max(), 0) for row in (lift, nearness, overlap))
     columns = (
         np.ones(len(paths)),
         fits,
+        fits * (not detail),
         [len(path.facts) > 1 for path in paths],
-        similarity - similarity.max(),
         lift,
-        np.minimum(lift - lift[rivals].max(), 0),
+        lift_gap,
+        lift_gap * lift.max(),
+        nearness_gap,
+        nearness_gap * nearness.max(),
         overlap,
-        np.minimum(overlap - overlap[rivals].max(), 0),
-        fits * lift.max(),
+        overlap_gap,
+        fits * nearness.max(),
         fits * overlap.max(),
     )
     unprobed = np.full(len(paths), np.nan, np.float32)

@@ -17,7 +17,7 @@ def _any(alternatives: str) -> str:
 _CHEMICAL = _any(r"""
     \w{3,}icides? \w+tisides? pesti\w+ insecti[cs]\w+ weed[ie]\w+ spra[yi]\w* chemi\w+ poison\w* baits? pellets?
     granules? concentrate \w*kill(?:er|ing_liquid) fumig\w+ fumes? vapou?rs? gas mist\w* drift\w* fogg\w+ plane drone
-    dust(?:ing|ed) (?:treat|dress|coat)(?:ed|ment|ing) (?:pink|red|blue)_(?:seeds?|grain) knapsack nozzle hose tanks?
+    dust(?:ing|ed)? (?:treat|dress|coat)(?:ed|ment|ing) (?:pink|red|blue)_(?:seeds?|grain) knapsack nozzle hose tanks?
     drums? jugs? cans containers? bottles? sachets? packets? tablets? (?:ant|insect|rat|bug|\w+ing)_powder dawa\w*
     medicine dip dipp\w+ drench\w+ roundup gramoxone celphos furadan rogor thimet sulph?ur copper bordeaux mixing
     mixture (?:the|that|some|\w+ing)_(?:stuff|product|mix|liquid|solution|powder)
@@ -60,8 +60,8 @@ _ILLNESS = _any(r"""
     siphon\w* first_aid bare_hands eyes?_(?:\w+_)?(?:burn|sting|red|water|irritat|swollen)\w*
 """)
 _STRICKEN = _any(r"""
-    sick ill died dead dying collapsed? shak\w+ shiver\w+ twitch\w+ foaming frothing weak limp bloated (?:fell|went)_down
-    floating off_(?:their|his|her|its)_f\w+ confused blister\w* can\W?t_stand crying
+    sick ill died dead dying collapsed? shak\w+ shiver\w+ twitch\w+ foaming frothing weak limp bloated
+    (?:fell|went)_down floating off_(?:their|his|her|its)_f\w+ confused knocked blister\w* can\W?t_stand crying
 """)
 _WITH_CHEMICAL = (
     _ILLNESS,

@@ -56,4 +56,5 @@ class Register:
         where = f" in {self.country}" if self.country else ""
         unset = not self.country and self._knowledge.graph.label_uses(crop)
         reason = "No country is set in settings.toml, so no label row applies" if unset else "No label row is on record"
-        return f"{reason} for {'' if products else 'use '}{use}{where}. I give no rate or interval without one: read the label."
+        missing = f"{reason} for {'' if products else 'use '}{use}{where}."
+        return f"{missing} I give no rate or interval without one: read the label."

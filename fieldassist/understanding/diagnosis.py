@@ -60,10 +60,15 @@ def described(reading: Reading) -> tuple[tuple[str, ...], tuple[str, ...]]:
     return tuple(map(reading.quote, stretches)), tuple(reading.quote(span.words) for span in reading.tagged("absent"))
 
 
-def logits_of(features: Floats, fitted: dict[str, float]) -> Floats:
-    """One for each problem, then one for none: a leader must stand out from the rest, not merely lead."""
+def detail_of(signs: Sequence[str]) -> int:
+    return len(set(content_stems(" ".join(signs))))
+
+
+def logits_of(features: Floats, detail: int, fitted: dict[str, float]) -> Floats:
+    """One for each problem, then one for none. A short description fits one problem by chance, so it counts less."""
     logits = features @ np.array([fitted[name] for name in FEATURES], np.float32)
-    return np.append(logits, np.float32(fitted["none"] + fitted["none_per_mean"] * logits.mean()))
+    none = fitted["none"] + fitted["none_per_mean"] * logits.mean()
+    return np.append(logits, none).astype(np.float32) * np.float32(detail / (detail + abs(fitted["half_detail"])))
 
 
 def _terms(text: str) -> list[str]:
@@ -119,7 +124,7 @@ class Diagnoser:
         guesses: Collection[str] = (),
     ) -> Diagnosis:
         features, nearness = self.features(signs, absent)
-        logits = logits_of(features, weights())
+        logits = logits_of(features, max(1, detail_of(signs)), weights())
         logits[:-1] += math.log(GUESS_ODDS) * np.isin(self.problems, list(guesses))
         rows = {fact.id: row for row, fact in enumerate(self._signs)}
         for sign, seen in replies:

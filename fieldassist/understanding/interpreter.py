@@ -1,22 +1,46 @@
 """Turns a question, the current crop and the conversation so far into a request."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import replace
 
 from fieldassist.knowledge.base import Knowledge
+from fieldassist.knowledge.lexicon import Mention
 from fieldassist.knowledge.schema import name_of
 from fieldassist.models.classifier import Classifier, Reading
 from fieldassist.safety.pesticides import actives_in
-from fieldassist.text import base_form, listed, name_key, one_line, words
+from fieldassist.text import (
+    FUNCTION_WORDS,
+    base_form,
+    content_stems,
+    listed,
+    mostly_latin,
+    name_key,
+    one_line,
+    stem,
+    words,
+)
 from fieldassist.understanding.conversation import Conversation
 from fieldassist.understanding.crops import CropFinder, CropFinding
 from fieldassist.understanding.diagnosis import described
 from fieldassist.understanding.planner import KIND_WORDS
 from fieldassist.understanding.problems import ProblemResolver, problem_mentions, problem_phrases
 from fieldassist.understanding.reading import Reader
-from fieldassist.understanding.request import PROBLEM_INTENTS, Request, Topic
+from fieldassist.understanding.request import PROBLEM_INTENTS, Doubt, Request, Topic
 
 _POINTING_BACK = frozenset(["it", "its", "them", "they", "this", "that", "these", "those", "same"])
+# Words that only say what kind of answer is wanted.
+_ASKING = frozenset(
+    content_stems(
+        """ask query question tell know want need please help sir hello hi thanks explain describe give information info
+        regarding advice advise suggest recommend farmer grower crop plant tree field farm orchard problem disease pest
+        insect attack infestation infection case control manage management measure treat treatment remedy solution rid
+        get got deal handle tackle fight option way best step plan method action protect protection prevent prevention
+        preventive avoid stop keep next season year time symptom sign look like recognise identify damage cause behind
+        responsible condition favour spread move scout monitor check now really actually exactly usual main just
+        found"""
+    )
+)
 _ABOUT_A_PROBLEM = (*PROBLEM_INTENTS, "product")
 
 
@@ -49,6 +73,7 @@ class Interpreter:
             intent=intent,
             reading=reading,
             topics=_paired(named.crops, phrases),
+            detail=_detail(reading, [*crop_names, *(name for name in problem_names if reading.roles(name.words))]),
             signs=signs,
             absent=absent,
             products=self._products(reading),
@@ -76,6 +101,8 @@ class Interpreter:
         if intent in ("varieties", "other", "cultivation") and self._knowledge.lexicon.keys("variety"):
             kinds = {KIND_WORDS.get(base_form(word.text)) for word in reading.words}
             return "list" if intent == "varieties" or "variety" in kinds else intent
+        if intent == "other" and any(map(self._knowledge.problems, named.crops)) and reading.tagged("symptom"):
+            return "diagnose"
         if intent in _ABOUT_A_PROBLEM and not phrases and reading.tagged("symptom"):
             return "diagnose"
         return intent
@@ -87,9 +114,17 @@ class Interpreter:
         given = self.crops.named(current) if current else CropFinding({earlier: 0} if earlier else {})
         crop, problem = next(iter(given.crops), ""), request.topics[0].problem
         hosts = self.resolver.hosts(problem) if named.embedded else []
-        # "Cucumber mosaic virus" may be asked of tomato, but "rice blast" is asked of rice.
         if named.embedded and crop not in hosts and (named.embedded[0] in hosts or not hosts):
-            crop, given = named.embedded[0], CropFinding()
+            # "Rice blast" is asked of rice, but "cucumber mosaic virus" may be asked of the current crop.
+            outright = any(
+                name_key(request.reading.quote(span.words))
+                in map(name_key, self._knowledge.lexicon.names(f"crop:{named.embedded[0]}"))
+                for span in request.reading.tagged("crop")
+            )
+            if crop and crop != named.embedded[0] and not outright:
+                crop, given = "", CropFinding(doubt=Doubt("", (crop, named.embedded[0])))
+            else:
+                crop, given = named.embedded[0], CropFinding()
         elif not crop and not given.doubt and len(set(named.mentioned)) == 1 and request.intent != "followup":
             crop = named.mentioned[0]
         elif crop and request.intent != "diagnose" and (others := sorted(set(named.mentioned) - {crop})):
@@ -119,6 +154,15 @@ class Interpreter:
         }
         dropped = {at for index in named for at in range(found[index].start, found[index].end)}
         return "".join(character for at, character in enumerate(text) if at not in dropped)
+
+
+def _detail(reading: Reading, names: Sequence[Mention]) -> str:
+    stretches = [found.words for found in names] + [span.words for span in reading.tagged("crop", "problem", "mention")]
+    named = {at for stretch in stretches for at in stretch}
+    said = [word.text for at, word in enumerate(reading.words) if at not in named and word.text not in FUNCTION_WORDS]
+    if not mostly_latin(reading.text):
+        return ""  # the filter's weights were fitted on English
+    return " ".join(word for word in said if stem(word) not in _ASKING)
 
 
 def _paired(crops: dict[str, int], phrases: dict[str, int]) -> tuple[Topic, ...]:

@@ -12,7 +12,7 @@ from fieldassist.knowledge.schema import entity, kind_of, name_of
 from fieldassist.models.classifier import Reading, overlap
 from fieldassist.text import FUNCTION_WORDS, base_form, base_forms, name_key, words
 from fieldassist.understanding.request import PROBLEM_INTENTS
-from fieldassist.understanding.spelling import Speller, allowed_edits
+from fieldassist.understanding.spelling import Speller, allowed_edits, uninflected
 
 # Words that add nothing to a specific name: "blast disease", "aphid attack".
 _PADDING = frozenset(
@@ -122,6 +122,7 @@ class ProblemResolver:
         respelt = self._speller.respelt(phrase)
         meaning = (
             self._by_name(respelt, crop)
+            or self._by_name([uninflected(form) for form in respelt], crop)
             or self._by_spelling(phrase, forms, crop)
             or self._by_alias_elsewhere(respelt, crop)
             or self._by_name_and_kind(respelt, crop)

@@ -24,6 +24,13 @@ class Topic:
     crop: str = ""  # the graph's name for it, or the user's if the graph has none
     problem: str = ""  # the user's words, or an entity's id once it is settled
 
+    @property
+    def problem_name(self) -> str:
+        return self.problem.removeprefix("problem:")
+
+    def __str__(self) -> str:
+        return " on ".join(filter(None, [self.problem_name, self.crop]))
+
 
 @dataclass(frozen=True)
 class Doubt:
@@ -39,6 +46,7 @@ class Request:
     intent: str
     reading: Reading
     topics: tuple[Topic, ...]
+    detail: str = ""  # the words that narrow the question, beyond its intent and names
     signs: tuple[str, ...] = ()
     absent: tuple[str, ...] = ()
     replies: tuple[tuple[str, bool | None], ...] = ()  # signs that were asked about, and whether they are seen

@@ -15,6 +15,11 @@ def allowed_edits(key: str) -> int:
     return 0 if len(key) < 4 else 1 if len(key) < 8 else 2
 
 
+def uninflected(word: str) -> str:
+    """ "Flower dropping" is flower drop."""
+    return stem(word) if word.endswith(("ing", "ed")) else word
+
+
 def _consonants(word: str) -> str:
     """Equal for "termite", "tarmait" and "trmit": spelling by ear keeps the consonants."""
     sounds = word.replace("ph", "f").translate(_ALIKE)
@@ -38,8 +43,8 @@ class Speller:
         form = base_form(word)
         if form in self.vocabulary:
             return form
-        if word.endswith(("ing", "ed")) and stem(word) in self.vocabulary:
-            return stem(word)
+        if uninflected(form) in self.vocabulary:
+            return uninflected(form)
         if self.is_word(word):
             return form
         by_ear = self._by_consonants.get(_consonants(form), []) if len(form) >= 5 else []

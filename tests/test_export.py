@@ -1,0 +1,167 @@
+"""Export, the parity gate and the tuned decoding path, on tiny checkpoints with random weights."""
+
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from tokenizers import ByteLevelBPETokenizer
+from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
+
+from fieldassist.errors import FieldassistError
+from fieldassist.method import decoding, entropy
+from fieldassist.models.decoder import Context, Decoder
+from fieldassist.models.sessions import CUDA, Device
+from fieldassist_export import decoder, int8, parity, samples
+from fieldassist_export.checkpoints import fetch
+from fieldassist_export.packing import PackBuilder
+from kg_snapshot.sources import STARTER
+from kg_snapshot.tables import compile_sources
+
+TEMPLATE = (
+    "{% for turn in messages %}<|turn|>{{ turn.role }}\n{{ turn.content }}<|end|>\n{% endfor %}"
+    "{% if add_generation_prompt %}<|turn|>assistant\n{% endif %}"
+)
+LLAMA_3_ROPE = {
+    "rope_type": "llama3",
+    "factor": 8.0,
+    "low_freq_factor": 1.0,
+    "high_freq_factor": 4.0,
+    "original_max_position_embeddings": 64,
+}
+ARCHITECTURES = {"llama": {"rope_scaling": LLAMA_3_ROPE}, "qwen2": {}, "qwen3": {"head_dim": 32}, "gemma": {}}
+
+
+@pytest.fixture(scope="module")
+def prompts():
+    return samples.decoder_samples(compile_sources([STARTER]))
+
+
+@pytest.fixture(scope="module")
+def checkpoint(tmp_path_factory, prompts):
+    trained = ByteLevelBPETokenizer()
+    texts = [text for sample in prompts for text in (sample.question, *sample.facts)]
+    trained.train_from_iterator(texts, vocab_size=1500, special_tokens=["<|turn|>", "<|end|>"], show_progress=False)
+    tokenizer = PreTrainedTokenizerFast(
+        tokenizer_object=trained._tokenizer, eos_token="<|end|>", chat_template=TEMPLATE
+    )
+
+    def make(architecture):
+        folder = tmp_path_factory.mktemp(architecture)
+        shape = {"hidden_size": 64, "intermediate_size": 96, "num_hidden_layers": 2, "num_attention_heads": 4}
+        config = AutoConfig.for_model(
+            architecture, **shape, **ARCHITECTURES[architecture], num_key_value_heads=2, vocab_size=1536, eos_token_id=1
+        )
+        torch.manual_seed(0)
+        model = AutoModelForCausalLM.from_config(config)
+        for weight in model.parameters():  # biases and norms too, so that a forgotten one shows
+            weight.data += 0.15 * torch.randn_like(weight)
+        model.save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+        return fetch(str(folder))
+
+    return make
+
+
+@pytest.fixture(scope="module")
+def exported(checkpoint, assistant, prompts, tmp_path_factory):
+    def export(architecture, precision):
+        source, folder = checkpoint(architecture), tmp_path_factory.mktemp("exported")
+        model = decoder.load(source)
+        decoder.export(model, source, precision, assistant.parts.knowledge.encoder, prompts[:2], folder)
+        return model, folder
+
+    return export
+
+
+@pytest.fixture(scope="module")
+def tiny(exported):
+    return Decoder(exported("llama", "fp32")[1])
+
+
+@pytest.mark.parametrize("architecture", ["llama", "qwen2", "qwen3"])
+def test_full_precision_passes_the_gate(exported, prompts, architecture):
+    report = parity.measure_decoder(*exported(architecture, "fp32"), prompts[:4])
+    assert parity.gate(architecture, report, parity.FULL_PRECISION)["drafted_tokens"] > 50
+
+
+@pytest.mark.parametrize("precision", ["fp16", "int8"])
+def test_smaller_precisions_stay_close(exported, prompts, precision):
+    report = parity.measure_decoder(*exported("qwen3", precision), prompts[:4])
+    assert max(report["drafted_kl"], report["packed_kl"]) < 0.02
+
+
+def test_a_model_that_fails_is_not_packed(checkpoint, ready_home, assistant, tmp_path, monkeypatch):
+    exact = int8.linear
+    monkeypatch.setattr(
+        int8, "linear", lambda graph, x, weight, typical: exact(graph, x, (weight * 4).round() / 4, typical)
+    )
+    encoder = assistant.parts.pack.variant("encoder")
+    shutil.copytree(assistant.parts.pack.folder / encoder.folder, tmp_path / encoder.folder)
+    builder = PackBuilder(tmp_path)
+    builder.add_encoder(encoder.source)
+    with pytest.raises(parity.ParityError, match=r"was not packed.*drafted_top1"):
+        builder.add_decoder(str(checkpoint("llama").folder), "cpu", "int8")
+    assert not [*tmp_path.glob("decoder*"), *tmp_path.glob("pack.json")]
+
+
+def test_nan_fails_the_gate():
+    with pytest.raises(parity.ParityError):
+        parity.gate("encoder", {"min_cosine": float("nan")}, parity.ENCODER)
+
+
+def test_other_architectures_are_refused_by_name(checkpoint):
+    with pytest.raises(FieldassistError, match="not gemma"):
+        decoder.load(checkpoint("gemma"))
+
+
+def test_the_real_pack_stores_reports_that_pass(assistant):
+    pack = assistant.parts.pack
+    for part, limits in (
+        ("encoder", parity.ENCODER),
+        ("classifier", parity.CLASSIFIER),
+        ("decoder", parity.REDUCED_PRECISION),
+    ):
+        assert parity.gate(part, pack.variant(part).parity, limits)
+        assert pack.variant(part).licence == "apache-2.0"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_drafts_never_change_the_tokens(tiny, seed):
+    rng = np.random.default_rng(seed)
+    prompt = rng.integers(2, 1500, 20).tolist()
+    scorer = decoding.kg_weighted(decoding.token_weights(rng.uniform(-0.2, 1, 1536).astype(np.float32)))
+    one_by_one = [step.token for step in decoding.decode(Context(tiny), prompt, 70, scorer)]
+    half_right = [token if rng.random() < 0.85 else 7 for token in one_by_one]
+    context, passes = Context(tiny), []
+    extend = context.extend
+    context.extend = lambda *arguments: passes.append(1) or extend(*arguments)
+    assert [step.token for step in decoding.decode(context, prompt, 70, scorer, half_right)] == one_by_one
+    assert len(passes) < 0.7 * len(one_by_one)
+
+
+def test_packed_paths_score_as_they_would_alone_even_past_the_cache(tiny):
+    rng = np.random.default_rng(0)
+    prefix, context = rng.integers(2, 1500, 30).tolist(), Context(tiny)
+    branches = [rng.integers(2, 1500, length).tolist() for length in rng.integers(5, 90, 30)]
+    assert sum(map(len, branches)) > tiny.config.capacity
+    alone = [entropy.answer_entropy(Context(tiny), prefix, [branch], 6)[0] for branch in branches]
+    np.testing.assert_allclose(entropy.answer_entropy(context, prefix, branches, 6), alone, atol=1e-4)
+    assert context.tokens == prefix
+
+
+def test_weighting_favours_near_tokens_whatever_the_logits_offset():
+    scorer = decoding.kg_weighted(decoding.token_weights(np.array([0.0, 0.9, 0.0], np.float32)))
+    logits = np.array([5.0, 4.8, -3.0], np.float32)
+    assert [scorer(logits + offset, 0.5).argmax() for offset in (-50, 0, 50)] == [1, 1, 1]
+
+
+@pytest.mark.gpu
+def test_cuda_gives_what_the_cpu_gives(exported, assistant):
+    if not assistant.parts.knowledge.encoder.on_gpu:
+        pytest.skip("needs onnxruntime-gpu and an NVIDIA GPU")
+    folder = exported("llama", "fp16")[1]
+    on_gpu, branches = Decoder(folder, Device.GPU), [[5, 6, 7], [8, 9]]
+    assert on_gpu.session.provider == CUDA
+    scores = [entropy.answer_entropy(Context(model), [3, 4], branches, 4) for model in (on_gpu, Decoder(folder))]
+    np.testing.assert_allclose(*scores, atol=0.05)
