@@ -63,19 +63,12 @@ def show_explanation(answer: Answer) -> None:
         "Time in ms: " + ", ".join(f"{stage} {ms:.0f}" for stage, ms in answer.timings_ms.items()),
         soft_wrap=True,
     )
-    table = Table("Path", "Similarity", "Entropy gain", "Score", "Why", show_lines=True)
     for path in sorted(answer.paths, key=lambda path: (not path.kept, -path.score)):
-        gain = "-" if path.entropy_gain is None else f"{path.entropy_gain:+.2f}"
-        cells = (
-            path.text,
-            f"{path.similarity:.2f}",
-            gain,
-            f"{path.score:.2f}",
-            f"{'kept' if path.kept else 'dropped'}: {path.reason}",
-        )
-        table.add_row(*map(Text, cells), style="" if path.kept else "dim")
-    if answer.paths:
-        out.print(table)
+        gain = "not probed" if path.entropy_gain is None else f"{path.entropy_gain:+.2f}"
+        figures = f"score {path.score:.2f}, similarity {path.similarity:.2f}, entropy gain {gain}"
+        verdict = f"{'kept' if path.kept else 'dropped'}: {path.reason} ({figures})"
+        out.print(verdict, style="green" if path.kept else "dim", soft_wrap=True)
+        out.print(f"    {path.text}", soft_wrap=True)
 
 
 def ask_for_reply() -> str:
