@@ -1,98 +1,137 @@
-"""Reads source tables into rows that remember where they came from."""
+"""Reads source files, of any format and layout, into triples and label rows."""
 
-import csv
-import io
+import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-from fieldassist.text import one_line
+from fieldassist.text import fold
+from kg_snapshot import wide
+from kg_snapshot.grids import HEADER_WITHIN, SUFFIXES, Grid, read_grids
+from kg_snapshot.layouts import ATTRIBUTES, MEASURED, WIDE, Columns, Layout, likeness
+from kg_snapshot.mapping import Mapping
+from kg_snapshot.quantities import as_quantity, with_points
+from kg_snapshot.rows import Fault, Origin, Row, RowError
 
 STARTER = Path(__file__).parent / "starter"
-SUFFIXES = (".tsv", ".csv")
-FACT_COLUMNS = ("subject", "relation", "object", "source"), ("crop", "text", "part", "caution", "reviewed")
-LABEL_COLUMNS = (
-    ("product", "crop", "target", "country", "source"),
-    (
-        "registration",
-        "actives",
-        "rate",
-        "pre-harvest interval",
-        "re-entry interval",
-        "conditions",
-        "reviewed",
-    ),
-)
-LONGEST_CELL = 2000
+_CHOICES = {
+    "reviewed": {"yes": "yes", "y": "yes", "true": "yes", "1": "yes", "no": "", "n": "", "false": "", "0": ""},
+    "action": {"add": "", "remove": "remove", "delete": "remove"},
+}
 
 
-@dataclass(frozen=True)
-class Fault:
-    file: Path
-    line: int
-    message: str
-
-    def __str__(self) -> str:
-        return f"{self.file}{f', row {self.line}' if self.line else ''}: {self.message}"
-
-
-@dataclass(frozen=True)
-class Row:
-    file: Path
-    line: int
-    cells: dict[str, str]
-
-    def __getitem__(self, column: str) -> str:
-        return self.cells.get(column, "")
-
-    def fault(self, message: str) -> Fault:
-        return Fault(self.file, self.line, message)
+def read_sources(sources: Sequence[Path], mappings: Sequence[Mapping] = ()) -> Iterator[Row | Fault]:
+    for layer, source in enumerate(sources):
+        paths = _tables_in(source) if source.is_dir() else [source]
+        if not paths:
+            yield Fault(Origin(source, layer=layer), 0, "this folder holds no .csv, .tsv, .xlsx or .jsonl table")
+        for path in paths:
+            fitting = [mapping for mapping in mappings if mapping.fits_file(path) and source != STARTER]
+            yield from read_table(path, None, layer, fitting)
 
 
-def read_sources(sources: Sequence[Path]) -> Iterator[Row | Fault]:
-    for source in sources:
-        tables = [path for path in sorted(source.rglob("*")) if path.suffix.lower() in SUFFIXES]
-        if source.is_dir() and not tables:
-            yield Fault(source, 0, "this folder holds no .csv or .tsv table")
-        for path in tables or [source] * (not source.is_dir()):
-            try:
-                yield from _read_table(path)
-            except UnicodeDecodeError:
-                yield Fault(path, 0, 'this is not UTF-8 text; save it as "CSV UTF-8"')
-            except (OSError, csv.Error) as error:
-                yield Fault(path, 0, f"cannot be read ({error})")
+def read_table(
+    path: Path, layout: Layout | None, layer: int = 0, mappings: Sequence[Mapping] = ()
+) -> Iterator[Row | Fault]:
+    """Without a layout, the header of each sheet tells which it has."""
+    try:
+        yield from _read_file(path, layout, layer, [*mappings, Mapping()])
+    except RowError as error:
+        yield Fault(Origin(path, layer=layer), 0, str(error))
+    except OSError as error:
+        yield Fault(Origin(path, layer=layer), 0, f"cannot be read ({error.strerror})")
 
 
-def _read_table(path: Path) -> Iterator[Row | Fault]:
-    if path.suffix.lower() not in SUFFIXES:
-        yield Fault(path, 0, 'only .csv and .tsv tables are read; save it as "CSV UTF-8"')
+def _tables_in(folder: Path) -> list[Path]:
+    """In the same order on every system, and without the hidden and lock files that programs leave."""
+    names = sorted(path.relative_to(folder).parts for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES)
+    return [folder.joinpath(*parts) for parts in names if not any(part.startswith((".", "~$")) for part in parts)]
+
+
+def _read_file(path: Path, layout: Layout | None, layer: int, mappings: Sequence[Mapping]) -> Iterator[Row | Fault]:
+    first = mappings[0]
+    if first.skip and first.sheet == "*":
         return
-    content = path.read_text(encoding="utf-8-sig")
-    delimiter = max("\t,;", key=content.lstrip().partition("\n")[0].count)
-    lines = enumerate(csv.reader(io.StringIO(content), delimiter=delimiter, strict=True), start=1)
-    filled = ((line, [one_line(cell) for cell in cells]) for line, cells in lines if "".join(cells).strip())
-    line, header = next(filled, (1, []))
-    header = [column.lower() for column in header]
-    required, optional = LABEL_COLUMNS if "product" in header else FACT_COLUMNS
-    if complaint := _header_fault(header, required, optional):
-        yield Fault(path, line, complaint)
-        return
-    for line, cells in filled:
-        row = Row(path, line, dict(zip(header, cells, strict=False)))
-        if any(cell for index, cell in enumerate(cells) if index >= len(header) or not header[index]):
-            yield row.fault("a cell stands under no header; put quotes around text that holds the separator")
-        elif blank := [column for column in required if not row[column]]:
-            yield row.fault(f"{' and '.join(blank)} may not be blank")
-        elif max(map(len, cells)) > LONGEST_CELL:
-            yield row.fault(f"a cell is longer than {LONGEST_CELL} characters")
-        else:
-            yield row
+    has_table = False
+    for grid in read_grids(path, first.encoding, lambda cells: likeness(cells, first)):
+        origin = Origin(path, grid.sheet, layer)
+        mapping = next(mapping for mapping in mappings if mapping.fits_sheet(grid.sheet))
+        opening = list(itertools.islice(grid.lines, HEADER_WITHIN))
+        if mapping.skip or grid.sheet.startswith("#") or not opening:
+            continue
+        scores = [likeness(cells, mapping) if isinstance(cells, list) else -1 for _, cells in opening]
+        at = next((index for index, score in enumerate(scores) if score >= min(3, max(scores))), 0)
+        if grid.sheet and (grid.hidden or scores[at] < 1):
+            reason = "is hidden" if grid.hidden else "has no header that I know"
+            yield Fault(
+                origin, 0, f"this sheet {reason}, so it is left out; start its name with # if it should be", True
+            )
+            continue
+        has_table = True
+        line, header = opening[at]
+        try:
+            if isinstance(header, RowError):
+                raise header
+            columns = Columns(header, mapping, layout)
+        except RowError as error:
+            yield Fault(origin, line, str(error))
+            continue
+        body = Grid(itertools.chain(opening[at + 1 :], grid.lines), semicolons=grid.semicolons)
+        yield from _read_rows(body, origin, columns, mapping)
+    if not has_table:
+        raise RowError("this file holds no table with a header that I know; a mapping file can name other headers")
 
 
-def _header_fault(header: Sequence[str], required: Sequence[str], optional: Sequence[str]) -> str:
-    named = [column for column in header if column]
-    if missing := [column for column in required if column not in named]:
-        return f"the first row must be the header, and lacks: {', '.join(missing)}"
-    if unknown := [column for column in named if column not in (*required, *optional)]:
-        return f"unknown column {', '.join(unknown)}; the others allowed are: {', '.join(optional)}"
-    return "a column appears twice" if len(set(named)) < len(named) else ""
+def _read_rows(grid: Grid, origin: Origin, columns: Columns, mapping: Mapping) -> Iterator[Row | Fault]:
+    declared: set[tuple[str, ...]] = set()
+    for line, cells in grid.lines:
+        try:
+            if isinstance(cells, RowError):
+                raise cells
+            if not (found := columns.read(cells)):
+                continue
+            row, relations = Row(origin, line, _with_choices(found[0])), found[1]
+            rows = list(wide.triples(row, relations)) if columns.layout in (WIDE, ATTRIBUTES) else [row]
+            for each in rows:
+                _tidy(each.cells, mapping.decimal, grid.semicolons)
+        except RowError as error:
+            yield Fault(origin, line, str(error))
+            continue
+        for each in rows:
+            for declaration in _declarations(each, columns.layout, mapping):
+                if (key := (declaration["subject"], declaration["object"])) not in declared:
+                    declared.add(key)
+                    yield declaration
+        yield from rows
+
+
+def _with_choices(cells: dict[str, str]) -> dict[str, str]:
+    for column, choices in _CHOICES.items():
+        if column in cells:
+            if fold(cells[column]) not in choices:
+                allowed = "yes, no" if column == "reviewed" else "add, remove"
+                raise RowError(f'{column} must be {allowed} or blank, not "{cells[column]}"')
+            cells[column] = choices[fold(cells[column])]
+    return cells
+
+
+def _tidy(cells: dict[str, str], decimal: str | None, semicolons: bool) -> None:
+    for column, cell in cells.items():
+        if "\n" in cell:
+            is_list = column in ("actives", "contains", "lacks") or (
+                column == "object" and fold(cells["relation"]).startswith("alias")
+            )
+            cell = cells[column] = "; ".join(wide.names(cell)) if is_list else wide.joined(cell)
+        if column in MEASURED:
+            cells[column] = with_points(cell, decimal, semicolons=semicolons)
+        elif column == "object" and cell.lstrip("-−")[:1].isdigit():
+            cells[column] = as_quantity(cell, decimal, semicolons=semicolons)
+
+
+def _declarations(row: Row, layout: Layout, mapping: Mapping) -> Iterator[Row]:
+    """A wide table brings its own crops, and a mapping may say that a column brings new names."""
+    if layout is WIDE:
+        yield row.stating(row["crop"], "is a", "crop", implied="yes")
+    for column, kind in mapping.declare.items():
+        if row[column] and not row.removes:
+            stated = ("affects", row["crop"]) if column == "target" else ("is a", kind)
+            yield row.stating(row[column], *stated, implied="yes")

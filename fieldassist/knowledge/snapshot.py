@@ -4,7 +4,8 @@ import hashlib
 import io
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -67,7 +68,9 @@ class Snapshot:
         self.path = path
         if not path.is_file():
             raise InstallError(f"The snapshot {path} is missing. {MEND}")
-        self.manifest = parse_versioned(SnapshotManifest, self._read(MANIFEST), f"The snapshot {path}", MEND)
+        with self._archive() as archive:
+            content = archive.read(MANIFEST)
+        self.manifest = parse_versioned(SnapshotManifest, content, f"The snapshot {path}", MEND)
 
     def require_encoders(self, pack: Pack) -> None:
         for part, needed in self.manifest.encoders.items():
@@ -79,38 +82,54 @@ class Snapshot:
                 )
 
     def verify(self) -> None:
-        for part in self.manifest.parts:
-            self._content(part)
+        for _ in self.contents(self.manifest.parts):
+            pass
 
-    def rows(self, table: Table, kind: type[Row]) -> Iterator[Row]:
+    def rows(self, table: Table, kind: type[Row], unlike: "Snapshot | None" = None) -> Iterator[Row]:
+        """With `unlike`, only the rows of parts which that snapshot lacks."""
         adapter = TypeAdapter(kind)
+        shared = {part.sha256 for part in unlike.manifest.parts} if unlike else set()
         try:
-            for content in self._contents(table):
+            for content in self.contents(part for part in self._parts(table) if part.sha256 not in shared):
                 yield from map(adapter.validate_json, content.splitlines())
         except ValidationError as error:
             raise self._damaged(f"{table}: {first_fault(error)}") from error
 
+    def vector_parts(self) -> Iterator[NDArray[Any]]:
+        dtype = vector_dtype(self.manifest.encoders["encoder"].width)
+        for content in self.contents(self._parts("vectors")):
+            try:
+                table = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+            except ValueError as error:
+                raise self._damaged(f"vectors: {error}") from error
+            if table.dtype != dtype or table.ndim != 1:
+                raise self._damaged("the vectors have the wrong shape")
+            yield table
+
     def vectors(self) -> NDArray[Any]:
         """Sorted by key."""
         empty = np.empty(0, vector_dtype(self.manifest.encoders["encoder"].width))
-        parts = [np.load(io.BytesIO(content), allow_pickle=False) for content in self._contents("vectors")]
-        table = np.concatenate([empty, *parts])
+        table = np.concatenate([empty, *self.vector_parts()])
         return table[np.argsort(table["key"])]
 
-    def _contents(self, table: Table) -> Iterator[bytes]:
-        return (self._content(part) for part in self.manifest.parts if part.table == table)
+    def contents(self, parts: Iterable[Part]) -> Iterator[bytes]:
+        """Each checked against its hash. The archive is opened once, since that reads the list of all its files."""
+        with self._archive() as archive:
+            for part in parts:
+                content = archive.read(part.sha256) if archive.getinfo(part.sha256).file_size == part.size else b""
+                if hashlib.sha256(content).hexdigest() != part.sha256:
+                    raise self._damaged(f"a part of {part.table} has the wrong hash")
+                yield content
 
-    def _content(self, part: Part) -> bytes:
-        content = self._read(part.sha256)
-        if hashlib.sha256(content).hexdigest() != part.sha256:
-            raise self._damaged(f"a part of {part.table} has the wrong hash")
-        return content
+    def _parts(self, table: Table) -> list[Part]:
+        return [part for part in self.manifest.parts if part.table == table]
 
-    def _read(self, name: str) -> bytes:
+    @contextmanager
+    def _archive(self) -> Iterator[zipfile.ZipFile]:
         try:
             with zipfile.ZipFile(self.path) as archive:
-                return archive.read(name)
-        except (zipfile.BadZipFile, KeyError, zlib.error, EOFError, NotImplementedError) as error:
+                yield archive
+        except (zipfile.BadZipFile, KeyError, zlib.error, EOFError, RuntimeError, UnicodeDecodeError) as error:
             raise self._damaged(str(error)) from error
 
     def _damaged(self, reason: str) -> InstallError:

@@ -42,11 +42,15 @@ def actives_in(text: str) -> list[str]:
     return list(_actives().findall(fold(text)))
 
 
+def names_pesticide(text: str) -> bool:
+    return "icide" in fold(text) or bool(actives_in(text))
+
+
 def label_figure_in(text: str, *, feeding: bool = False) -> str:
     """A rate or interval that only a label row may give. With `feeding`, rates of seed and nutrients pass."""
     text = fold(text)
     about_pesticide = bool(_PESTICIDE.search(text) or actives_in(text))
-    if feeding and _NUTRIENT.search(text) and not actives_in(text) and "icide" not in text:
+    if feeding and _NUTRIENT.search(text) and not names_pesticide(text):
         about_pesticide = False
     patterns = [_INTERVAL, _RATE, _STRENGTH, _WAITING] if about_pesticide else [_INTERVAL] + [_RATE] * (not feeding)
     return next((found[0] for pattern in patterns if (found := pattern.search(text))), "")

@@ -1,0 +1,124 @@
+"""Faults that no single row shows: names that lead nowhere, and names that are nearly the same."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import regex
+from rapidfuzz.distance import OSA
+
+from fieldassist.knowledge.schema import RELATIONS, entity, kind_of, name_of
+from fieldassist.text import base_forms, name_key
+from kg_snapshot.entities import ALIAS, DISTINCT, Entities, relation_of
+from kg_snapshot.facts import Facts
+from kg_snapshot.labels import Labels
+from kg_snapshot.rows import Fault, Row
+from kg_snapshot.sources import STARTER
+
+SHORTEST_CHECKED = 5  # in shorter names, and in scripts without letters, one change makes another word
+_LETTERS = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}]+")
+
+
+class Audit:
+    def __init__(self, entities: Entities, facts: Facts, labels: Labels) -> None:
+        self._entities, self._facts, self._labels = entities, facts, labels
+        self._hosts = defaultdict(set)
+        for fact in facts.by_id.values():
+            if fact.relation == "affects":
+                self._hosts[fact.subject].add(fact.crop)
+        origins = {row.origin for row in entities.first_rows.values()}
+        own = {origin for origin in origins if not origin.file.is_relative_to(STARTER)}
+        self._new = {found: row for found, row in entities.first_rows.items() if row.origin in own}
+
+    def dangling(self) -> Iterator[Fault]:
+        subjects = {fact.subject for fact in self._facts.by_id.values()}
+        objects = {fact.object for fact in self._facts.by_id.values()}
+        removed = {fact.subject for fact in self._facts.removed}
+        for found, row in self._new.items():
+            name, kind = name_of(found), kind_of(found)
+            if kind not in ("problem", "thing") or found in self._hosts or found in removed:
+                continue
+            if found in subjects:
+                if kind == "problem":
+                    yield row.fault(f'"{name}" affects no crop, so no question reaches it; name its crop', warning=True)
+            elif (kind == "problem" and found in objects) or (relation_of(row) == ALIAS and found not in objects):
+                hint = self._entities.suggestion(name, "problem") or self._entities.suggestion(name, "crop")
+                yield row.fault(
+                    f'no row describes "{name}"{hint}; correct it, or add a row such as: {name}, affects, CROP'
+                )
+        for use in self._labels.by_id.values():
+            if use.crop not in self._hosts.get(entity("problem", use.target), ()):
+                message = f"no row says that {use.target} affects {use.crop}, so a question about it will not find this"
+                yield self._labels.rows[use.id].fault(message, warning=True)
+
+    def near_duplicates(self, distinctions: Sequence[Row]) -> Iterator[Fault]:
+        """A fault where a slip would hide the row from a crop or problem that an earlier source has, else a warning."""
+        apart = {frozenset([name_key(row["subject"]), name_key(row["object"])]) for row in distinctions}
+        kinds = set(map(kind_of, self._new)) - {"thing"}
+        first_rows = self._entities.first_rows
+        alike = defaultdict(list)
+        for name in self._entities.names:
+            if (kind := kind_of(name.entity)) in kinds:
+                for shape in _shapes(name.name):
+                    alike[hash((kind, shape))].append(name)
+        reported = set()
+        for names in alike.values():
+            for new in names if len(names) > 1 else ():
+                if new.entity in reported or new.name != name_of(new.entity) or not (row := self._new.get(new.entity)):
+                    continue
+                for old in names:
+                    before = first_rows.get(old.entity)
+                    if not before or old.entity == new.entity or not _is_near(new.name, old.name):
+                        continue
+                    if (before.layer, old.entity in reported) > (row.layer, False) or _later(before, row):
+                        continue
+                    if any(
+                        frozenset(map(name_key, (new.name, one))) in apart for one in (old.name, name_of(old.entity))
+                    ):
+                        continue
+                    hosts = self._hosts.get(new.entity, set()) & self._hosts.get(old.entity, set())
+                    if old.crop and old.crop not in hosts:
+                        continue
+                    harmful = before.layer < row.layer and bool(hosts or kind_of(new.entity) == "crop")
+                    reported.add(new.entity)
+                    yield row.fault(
+                        f'"{new.name}" is nearly "{old.name}"; correct it, make it an alias, '
+                        f"or add the row: {new.name}, {DISTINCT}, {old.name}",
+                        warning=not harmful,
+                    )
+                    break
+
+    def doubtful_relations(self) -> Iterator[Fault]:
+        """IT's own relations take any object, so a slip in one would pass unseen."""
+        firsts: dict[tuple[str, bool], Row] = {}
+        for fact in self._facts.by_id.values():
+            if fact.relation not in RELATIONS:
+                firsts.setdefault((fact.relation, fact.low is not None), self._facts.rows[fact.id])
+        for (relation, numeric), row in firsts.items():
+            for core in (*RELATIONS, ALIAS):
+                if _is_near(relation, core):
+                    yield row.fault(f'the relation "{relation}" is nearly "{core}"; correct it, or choose another name')
+            if not numeric and (relation, True) in firsts:
+                message = f'other rows give {relation} as a number, so comparisons will miss "{row["object"]}"'
+                yield row.fault(message, warning=True)
+
+
+def _later(one: Row, other: Row) -> bool:
+    return one.origin == other.origin and one.line > other.line
+
+
+def _word_set(name: str) -> str:
+    return " ".join(sorted(form for form in base_forms(name) if form != "disease"))
+
+
+def _shapes(name: str) -> set[str]:
+    """Near names share one of these, so no name is compared with all the others."""
+    key = name_key(name)
+    checked = SHORTEST_CHECKED <= len(key) <= 60 and _LETTERS.fullmatch(key)
+    return {key, _word_set(name), *(key[:at] + key[at + 1 :] for at in range(1, len(key)))} if checked else set()
+
+
+def _is_near(name: str, other: str) -> bool:
+    """One slip after the first letter ("brown rot" is no "crown rot"), or the same words in another order."""
+    key, other_key = name_key(name), name_key(other)
+    slip = key[:1] == other_key[:1] and OSA.distance(key, other_key) == 1
+    return max(len(key), len(other_key)) >= SHORTEST_CHECKED and (slip or _word_set(name) == _word_set(other))
