@@ -1,5 +1,6 @@
 """Builds a model pack part by part. A part that has passed the gate is not built again after an interruption."""
 
+import functools
 import hashlib
 import shutil
 import sys
@@ -7,13 +8,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from fieldassist.files import sha256_of, write_document
+from fieldassist.files import write_document
+from fieldassist.knowledge.records import Tables
 from fieldassist.models.encoder import Encoder
-from fieldassist.models.pack import MANIFEST, PackedFile, PackManifest, Provider, Variant
+from fieldassist.models.pack import MANIFEST, PackManifest, Provider, Variant, packed_files
 from fieldassist_export import adapters, bert, decoder, parity, samples
 from fieldassist_export.checkpoints import Checkpoint, fetch, weights_hash
 from fieldassist_export.decoder_graph import Precision
 from fieldassist_export.questions import model as classifier
+from fieldassist_export.speech import whisper
 from kg_snapshot.sources import STARTER
 from kg_snapshot.tables import compile_sources
 
@@ -25,7 +28,10 @@ class PackBuilder:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._parts: dict[str, dict[Provider, Variant]] = {}
-        self._starter = compile_sources([STARTER])
+
+    @functools.cached_property
+    def _starter(self) -> Tables:
+        return compile_sources([STARTER])
 
     def add_encoder(self, source: str) -> None:
         checkpoint = fetch(source)
@@ -71,6 +77,16 @@ class PackBuilder:
 
         self._add("decoder", provider, checkpoint, model, precision, build, encoder.weights)
 
+    def add_whisper(self, source: str) -> None:
+        checkpoint = fetch(source)
+        model = whisper.load(checkpoint)
+
+        def build(folder: Path) -> parity.Report:
+            whisper.export(model, checkpoint, folder)
+            return parity.gate(source, whisper.measure_parity(model, checkpoint, folder), whisper.LIMITS)
+
+        self._add("whisper", "cpu", checkpoint, model, "int8", build)
+
     def finish(self) -> None:
         """The manifest comes last: a folder without one is no pack."""
         packed = {variant.folder for part in self._parts.values() for variant in part.values()}
@@ -102,10 +118,6 @@ class PackBuilder:
             except BaseException:
                 shutil.rmtree(folder, ignore_errors=True)
                 raise
-            files = {
-                path.name: PackedFile(size=path.stat().st_size, sha256=sha256_of(path))
-                for path in sorted(folder.iterdir())
-            }
             variant = Variant(
                 folder=folder.name,
                 source=checkpoint.name,
@@ -113,7 +125,7 @@ class PackBuilder:
                 licence=checkpoint.licence,
                 precision=precision,
                 parity=report,
-                files=files,
+                files=packed_files(folder),
             )
             write_document(record, variant)
         variant = self._parts.setdefault(part, {})[provider] = Variant.model_validate_json(record.read_bytes())

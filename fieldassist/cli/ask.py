@@ -1,6 +1,8 @@
 """`fieldassist ask`."""
 
 import sys
+import threading
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,12 +10,15 @@ import typer
 from fieldassist import Assistant, Conversation
 from fieldassist.cli import display
 from fieldassist.cli.batch import answer_batch
-from fieldassist.cli.console import print_json
+from fieldassist.cli.console import out, print_json
+from fieldassist.voice import Heard, Voice
 
 
 def ask(
     question: Annotated[list[str] | None, typer.Argument(help="The question.", metavar="QUESTION")] = None,
     crop: Annotated[str | None, typer.Option(help="The crop, where the question names none.")] = None,
+    audio: Annotated[Path | None, typer.Option(help="The question, spoken: a WAV, FLAC or Ogg file.")] = None,
+    speak: Annotated[bool, typer.Option("--speak", help="Also read the answer aloud.")] = False,
     facts_only: Annotated[bool, typer.Option("--facts-only", help="Quote facts; skip the language model.")] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Show why each path was kept or dropped.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the answer as JSON.")] = False,
@@ -24,24 +29,36 @@ def ask(
     \b
     fieldassist ask "How do I control late blight in potato?"
     fieldassist ask --crop wheat "yellow stripes of powder along the leaves"
+    fieldassist ask --audio question.ogg --speak
     fieldassist ask --batch questions.jsonl --facts-only
     """
     assistant, text = Assistant(), " ".join(question or [])
-    if batch and text:
-        raise typer.BadParameter("give a question or --batch, not both")
+    if sum(map(bool, (text, audio, batch))) > 1:
+        raise typer.BadParameter("give one of a question, --audio and --batch, not both")
+    if batch and speak:
+        raise typer.BadParameter("--speak reads one answer, not a batch")
+    voice = Voice(assistant)
+    heard = voice.transcribe(audio, crop) if audio else Heard(text)
     if batch:
         for answer in answer_batch(assistant, batch, crop, facts_only=facts_only):
             print_json(answer.to_json(explain=explain))
     elif as_json:
-        print_json(assistant.ask(text, crop=crop, facts_only=facts_only).to_json(explain=explain))
+        answer = heard.shown_in(assistant.ask(heard.text, crop=crop, facts_only=facts_only))
+        print_json(answer.to_json(explain=explain))
+        if speak:
+            voice.speak(answer.answer, threading.Event())
     else:
-        conversation = Conversation()
+        conversation, text = Conversation(), heard.text
+        if audio:
+            out.print("\n".join([f"Heard: {text}", *map(str, heard.corrections), ""]), style="italic", soft_wrap=True)
         while True:
             events = assistant.stream(text, crop=crop, facts_only=facts_only, conversation=conversation)
             answer = display.show_stream(events, preview=not facts_only)
             display.show_sources(answer)
             if explain:
                 display.show_explanation(answer)
+            if speak:
+                voice.speak(answer.answer, threading.Event())
             at_keyboard = sys.stdin.isatty() and sys.stdout.isatty()
             if not (at_keyboard and conversation.awaiting_reply and (text := display.ask_for_reply())):
                 break

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from fieldassist import Answer, Assistant, Conversation, QuestionError
 from fieldassist.errors import first_fault
+from fieldassist.voice import Heard, Voice, VoiceError
 
 LONGEST_LINE = 2**20
 
@@ -22,6 +23,7 @@ class BatchLine(BaseModel):
 
 def answer_batch(assistant: Assistant, file: BinaryIO, crop: str | None, *, facts_only: bool) -> Iterator[Answer]:
     conversations: dict[str | int, Conversation] = defaultdict(Conversation)
+    voice = Voice(assistant)
     for number, content in enumerate(_lines(file), start=1):
         if not content.strip():
             continue
@@ -30,13 +32,17 @@ def answer_batch(assistant: Assistant, file: BinaryIO, crop: str | None, *, fact
             if len(content) > LONGEST_LINE:
                 raise QuestionError(f"It is longer than {LONGEST_LINE} bytes.")
             line = BatchLine.model_validate_json(content.decode("utf-8-sig"))
-            if line.photos or line.audio:
-                raise QuestionError("This release reads typed questions only, not photos or audio.")
+            if line.photos:
+                raise QuestionError("This release does not read photos.")
+            if line.audio and line.question.strip():
+                raise QuestionError("Give a question or audio, not both.")
+            heard = voice.transcribe(line.audio, line.crop or crop) if line.audio else Heard(line.question)
             conversation = None if line.conversation is None else conversations[line.conversation]
-            yield assistant.ask(line.question, crop=line.crop or crop, facts_only=facts_only, conversation=conversation)
+            answer = assistant.ask(heard.text, crop=line.crop or crop, facts_only=facts_only, conversation=conversation)
+            yield heard.shown_in(answer)
         except UnicodeDecodeError:
             yield Answer(status="error", question="", answer=f"Line {number}: it is not UTF-8. Save the file as UTF-8.")
-        except (QuestionError, ValidationError) as error:
+        except (QuestionError, VoiceError, ValidationError) as error:
             reason = first_fault(error) if isinstance(error, ValidationError) else error
             yield Answer(status="error", question=line.question, answer=f"Line {number}: {reason}")
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from filelock import FileLock, Timeout
 
 from fieldassist import Assistant, InstallError
 from fieldassist.cli.console import out, print_json, progress, say
+from fieldassist.cli.sync import download_bar
 from fieldassist.files import write_atomically
 from fieldassist.home import Current, Home
-from fieldassist.install import packs
+from fieldassist.install import packs, speech
 from fieldassist.install.doctor import examine
 from fieldassist.install.exporting import CPU_DECODER, ENCODER, GPU_DECODER, Recipe
 from fieldassist.knowledge.base import prepare_cache
@@ -42,11 +42,15 @@ def setup(
     precision: Annotated[Precision | None, typer.Option(help="Of the CPU's decoder. Default: int8.")] = None,
     snapshot: Annotated[Path | None, typer.Option(help="Install this snapshot file.")] = None,
     starter: Annotated[bool, typer.Option("--starter", help="Go back to the starter knowledge.")] = False,
+    voice: Annotated[bool | None, typer.Option(help="Add Whisper small; or remove all speech models.")] = None,
+    whisper: Annotated[str | None, typer.Option(help="Add this Whisper checkpoint, by name or folder.")] = None,
+    vosk: Annotated[str | None, typer.Option(help="Add this Vosk model: a name, URL, zip file or folder.")] = None,
 ) -> None:
     """Install the models and the knowledge. If it is interrupted, run it again.
 
     \b
     fieldassist setup
+    fieldassist setup --voice
     fieldassist setup --from E:/fieldassist-pack
     fieldassist setup --decoder HuggingFaceTB/SmolLM2-135M-Instruct
     """
@@ -65,19 +69,34 @@ def setup(
         (decoder or GPU_DECODER) if on_gpu else "",
     )
     home = Home.locate()
-    home.cache.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(home.cache / "setup.lock", timeout=0):
-            pack = (
-                packs.copy_pack(home, source, progress("Copying the models")) if source else _pack(home, recipe, chosen)
-            )
-            current = _snapshot(home, pack, wanted or (None if starter else _own_snapshot(home)))
-            prepare_cache(home.cache, current)
-            home.make_current(Current(pack=pack.id, snapshot=current.manifest.id))
-    except Timeout:
-        raise InstallError(f"Another setup is running in {home.root}. Wait for it to finish.") from None
+    only_speech = bool(voice is not None or whisper or vosk) and not (source or chosen or starter)
+    with home.changing():
+        earlier = _pointer(home)
+        wanted = wanted or (None if starter else _own_snapshot(home, even_starter=only_speech))
+        pack = packs.copy_pack(home, source, progress("Copying the models")) if source else _pack(home, recipe, chosen)
+        # Speech models stay when the others change.
+        folders = [home.pack_folder(earlier.pack), pack.folder] if earlier else [pack.folder]
+        parts = {} if voice is False else packs.speech_parts(*folders)
+        if whisper or (voice and "whisper" not in parts):
+            say("Adding Whisper. Its export runs in a temporary environment; whisper-small downloads 1 GB.")
+            parts["whisper"] = speech.whisper_part(home, whisper or speech.WHISPER)
+        if vosk:
+            with download_bar() as bar:
+                parts["vosk"] = speech.vosk_part(home, vosk, bar)
+        pack = packs.with_speech(home, pack, parts)
+        current = _snapshot(home, pack, wanted)
+        prepare_cache(home.cache, current)
+        pointer = Current(pack=pack.id, snapshot=current.manifest.id)
+        home.make_current(earlier.model_copy(update=pointer.model_dump(exclude_unset=True)) if earlier else pointer)
+        shutil.rmtree(speech.staging_folder(home), ignore_errors=True)
     megabytes = sum(file.size for variant in pack.variants for file in variant.files.values()) / 1e6
     say(f"Ready. Models: {pack.folder} ({megabytes:.0f} MB). Knowledge: {current.manifest.version}.")
+
+
+def _pointer(home: Home) -> Current | None:
+    with suppress(InstallError):
+        return home.current()
+    return None
 
 
 def _has_gpu() -> bool:
@@ -87,17 +106,17 @@ def _has_gpu() -> bool:
 def _pack(home: Home, recipe: Recipe, chosen: bool) -> Pack:
     """A whole pack that is already here serves, unless other models were chosen."""
     folders = packs.packs_in(home.models)
-    with suppress(InstallError):
-        folders.insert(0, home.pack_folder(home.current().pack))
+    if current := _pointer(home):
+        folders.insert(0, home.pack_folder(current.pack))
     for folder in dict.fromkeys(folders):
-        if (pack := packs.whole_pack(folder)) and (not chosen or recipe == Recipe.of(pack)):
+        if (pack := packs.whole_pack(folder, speech=False)) and (not chosen or recipe == Recipe.of(pack)):
             return pack
     say("Exporting the models in a temporary environment. The CPU profile downloads about 1.2 GB (4 GB where")
     say("torch comes with CUDA), and the GPU profile 3.4 GB more. Ctrl+C is safe: the next run resumes.")
     return packs.new_pack(home, recipe)
 
 
-def _own_snapshot(home: Home) -> Snapshot | None:
+def _own_snapshot(home: Home, *, even_starter: bool) -> Snapshot | None:
     """IT's knowledge is never replaced by the starter unasked, not even when it is damaged."""
     try:
         snapshot_id = home.current().snapshot
@@ -108,7 +127,7 @@ def _own_snapshot(home: Home) -> Snapshot | None:
             ) from None
         return None
     snapshot = Snapshot(home.snapshot_file(snapshot_id))
-    return None if snapshot.manifest.name == STARTER_NAME else snapshot
+    return None if snapshot.manifest.name == STARTER_NAME and not even_starter else snapshot
 
 
 def _snapshot(home: Home, pack: Pack, snapshot: Snapshot | None) -> Snapshot:
@@ -131,7 +150,7 @@ def _snapshot(home: Home, pack: Pack, snapshot: Snapshot | None) -> Snapshot:
 def doctor(
     as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
 ) -> None:
-    """Check the runtime, settings, models, snapshot and GPU, and say how to mend each fault."""
+    """Check the runtime, settings, models, snapshot, GPU and voice, and say how to mend each fault."""
     findings = []
     for finding in examine(Assistant()):
         findings.append(finding)

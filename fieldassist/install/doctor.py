@@ -10,7 +10,9 @@ from fieldassist.assistant import Assistant
 from fieldassist.errors import FieldassistError
 from fieldassist.knowledge.snapshot import Snapshot
 from fieldassist.models import sessions
-from fieldassist.models.pack import Pack
+from fieldassist.models.pack import SPEECH_PARTS, Pack
+from fieldassist.voice import Voice, VoiceError
+from fieldassist.voice.aloud import voice_command
 
 State = Literal["ok", "warning", "fault"]
 Verdict = tuple[State, str]
@@ -28,7 +30,7 @@ def examine(assistant: Assistant) -> Iterator[Finding]:
         yield (finding := _run(check, assistant))
         healthy &= finding.state != "fault"
     if healthy:
-        yield from (_run(check, assistant) for check in (decoder, gpu))
+        yield from (_run(check, assistant) for check in (decoder, gpu, voice))
 
 
 def _run(check: Callable[[Assistant], Verdict], assistant: Assistant) -> Finding:
@@ -106,3 +108,18 @@ def gpu(assistant: Assistant) -> Verdict:
         "warning",
         "The GPU's decoder does not load, so the CPU's is used. Close other programs that use the GPU's memory.",
     )
+
+
+def voice(assistant: Assistant) -> Verdict:
+    """Voice is optional, so what it lacks is never a fault."""
+    if not any(map(assistant.parts.pack.has, SPEECH_PARTS)):
+        return "ok", "not set up; `fieldassist setup --voice` adds spoken questions"
+    listener = Voice(assistant)
+    try:
+        for part in listener.engines():
+            listener.engine(part)
+        if reason := listener.status():
+            return "warning", reason
+        return "ok", f"listens with {' and '.join(listener.engines())}; reads aloud with {voice_command()[0]}"
+    except VoiceError as error:
+        return "warning", str(error)

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import venv
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,7 +43,7 @@ def _package_folder(name: str) -> Path:
     return Path(spec.origin).parent
 
 
-def export_pack(recipe: Recipe, work: Path, out: Path) -> None:
+def export_pack(arguments: Sequence[str], work: Path, out: Path) -> None:
     """`work` holds the environment and the downloads. It is kept after a failure, so that a rerun resumes."""
     environment = work / "environment"
     python = environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
@@ -61,7 +62,7 @@ def export_pack(recipe: Recipe, work: Path, out: Path) -> None:
         shutil.copytree(_package_folder(name), work / "source" / name)
     variables = {"PYTHONPATH": str(work / "source"), "HF_HUB_DISABLE_TELEMETRY": "1"}
     _run(
-        [str(python), "-P", "-m", "fieldassist_export", f"--out={out}", *recipe.arguments()],
+        [str(python), "-P", "-m", "fieldassist_export", f"--out={out}", *arguments],
         "The export",
         variables,
     )

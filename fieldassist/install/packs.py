@@ -1,15 +1,27 @@
 """Brings a model pack into the models folder: the one already there, a copy, or a new export."""
 
 import shutil
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from fieldassist.errors import InstallError
+from fieldassist.files import write_document
 from fieldassist.home import Home
 from fieldassist.install.exporting import Recipe, export_pack
-from fieldassist.models.pack import MANIFEST, Pack
+from fieldassist.models.pack import MANIFEST, SPEECH_PARTS, Pack, PackManifest, Variant
 
 Track = Callable[[Sequence[Path]], Iterable[Path]]
+
+
+class Part(NamedTuple):
+    variant: Variant
+    folder: Path  # where its files lie now
+
+    @classmethod
+    def of(cls, pack: Pack, name: str) -> "Part":
+        return cls(pack.variant(name), pack.verified(name))
 
 
 def packs_in(folder: Path) -> list[Path]:
@@ -21,19 +33,59 @@ def packs_in(folder: Path) -> list[Path]:
     return [path.parent for path in sorted(manifests, key=lambda path: -path.stat().st_mtime)]
 
 
-def whole_pack(folder: Path) -> Pack | None:
+def whole_pack(folder: Path, *, speech: bool = True) -> Pack | None:
+    """Without `speech`, a damaged speech model does not count: it is no reason to export the decoder again."""
     try:
         pack = Pack(folder)
-        pack.verify()
+        pack.verify(but=() if speech else SPEECH_PARTS)
     except InstallError:
         return None
     return pack
+
+
+def whole_part(folder: Path, name: str) -> Part | None:
+    with suppress(InstallError):
+        return Part.of(Pack(folder), name)
+    return None
+
+
+def speech_parts(*folders: Path) -> dict[str, Part]:
+    """The whole ones among these packs. A later pack's win."""
+    return {name: part for folder in folders for name in SPEECH_PARTS if (part := whole_part(folder, name))}
+
+
+def with_speech(home: Home, pack: Pack, speech: Mapping[str, Part]) -> Pack:
+    """The same pack, with just these speech parts. It is a new one, which shares the files of the old."""
+    parts = {name: variants for name, variants in pack.manifest.parts.items() if name not in SPEECH_PARTS}
+    kept = [Part(variant, pack.folder / variant.folder) for variants in parts.values() for variant in variants.values()]
+    parts |= {name: {"cpu": speech[name].variant} for name in SPEECH_PARTS if name in speech}
+    if parts == pack.manifest.parts and all(part.folder.parent == pack.folder for part in speech.values()):
+        return pack
+    in_place = pack.folder == home.models  # FIELDASSIST_MODELS names this one pack
+    staged = pack.folder if in_place else home.models / ".extended"
+    for variant, folder in [*kept, *speech.values()]:
+        for name in variant.files:
+            _share(folder / name, staged / variant.folder / name)
+    write_document(staged / MANIFEST, PackManifest(parts=parts))
+    return Pack(staged) if in_place else _adopt(home, staged)
+
+
+def _share(original: Path, copy: Path) -> None:
+    if original == copy:
+        return
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    copy.unlink(missing_ok=True)
+    try:
+        copy.hardlink_to(original)
+    except OSError:  # FAT and exFAT have no links
+        shutil.copyfile(original, copy)
 
 
 def copy_pack(home: Home, source: Path, track: Track = iter) -> Pack:
     if not (found := packs_in(source)):
         raise InstallError(f"{source} holds no model pack: there is no {MANIFEST} in it.")
     original = Pack(found[0])
+    original.variant("decoder")  # the exporter also makes packs of Whisper alone
     if (present := whole_pack(home.pack_folder(original.id))) and present.id == original.id:
         return present
     original.verify()
@@ -47,7 +99,7 @@ def copy_pack(home: Home, source: Path, track: Track = iter) -> Pack:
 
 def new_pack(home: Home, recipe: Recipe) -> Pack:
     staged = home.models / ".export"
-    export_pack(recipe, home.cache / "export", staged)
+    export_pack(recipe.arguments(), home.cache / "export", staged)
     return _adopt(home, staged)
 
 
@@ -59,5 +111,8 @@ def _adopt(home: Home, staged: Path) -> Pack:
         shutil.rmtree(staged)  # so that the next run does not resume from damaged files
         raise
     folder = home.models / pack.id
+    if (present := whole_pack(folder)) and present.id == pack.id:  # a running program may have it open
+        shutil.rmtree(staged)
+        return present
     shutil.rmtree(folder, ignore_errors=True)
     return Pack(staged.rename(folder))

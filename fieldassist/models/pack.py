@@ -1,10 +1,11 @@
 """The model pack: a folder of exported models, and a manifest of their hashes, licences and parity."""
 
 import hashlib
+from collections.abc import Collection
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, StringConstraints
 
 from fieldassist.errors import InstallError
 from fieldassist.files import FileName, Sha256, Versioned, read_versioned, sha256_of, write_atomically
@@ -12,6 +13,9 @@ from fieldassist.files import FileName, Sha256, Versioned, read_versioned, sha25
 MANIFEST = "pack.json"
 MEND = "Run `fieldassist setup`, or `fieldassist setup --from FOLDER` with a good copy of the pack."
 Provider = Literal["cpu", "cuda"]
+SPEECH_PARTS = ("whisper", "vosk")  # optional
+# File names joined by slashes. None starts with a dot, so no manifest can point outside its folder.
+InnerPath = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*(/[A-Za-z0-9][A-Za-z0-9._-]*)*$")]
 
 
 class PackedFile(BaseModel):
@@ -20,7 +24,7 @@ class PackedFile(BaseModel):
 
 
 class Variant(BaseModel):
-    """One exported model that has passed the parity gate."""
+    """One model. An exported one has passed the parity gate; one used as its makers ship it has no `parity`."""
 
     folder: FileName
     source: str
@@ -28,7 +32,15 @@ class Variant(BaseModel):
     licence: str
     precision: str
     parity: dict[str, float]
-    files: dict[FileName, PackedFile]
+    files: dict[InnerPath, PackedFile]
+
+
+def packed_files(folder: Path) -> dict[str, PackedFile]:
+    return {
+        path.relative_to(folder).as_posix(): PackedFile(size=path.stat().st_size, sha256=sha256_of(path))
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+    }
 
 
 class PackManifest(Versioned):
@@ -64,9 +76,10 @@ class Pack:
         self._verify(variant)
         return self.folder / variant.folder
 
-    def verify(self) -> None:
-        for variant in self.variants:
-            self._verify(variant)
+    def verify(self, but: Collection[str] = ()) -> None:
+        for part, variants in self.manifest.parts.items():
+            for variant in () if part in but else variants.values():
+                self._verify(variant)
 
     def _verify(self, variant: Variant) -> None:
         for name, expected in variant.files.items():

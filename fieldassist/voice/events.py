@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from fieldassist.answer import Answer, Sentence
 from fieldassist.errors import FieldassistError
 
 
@@ -34,3 +35,9 @@ class Correction(NamedTuple):
 class Heard:
     text: str  # with the corrections made
     corrections: tuple[Correction, ...] = ()
+
+    def shown_in(self, answer: Answer) -> Answer:
+        """The answer, opening with the corrections."""
+        notices = [Sentence(kind="notice", text=str(correction)) for correction in self.corrections]
+        text = "\n".join([*map(str, notices), answer.answer])
+        return answer.model_copy(update={"answer": text, "sentences": notices + answer.sentences})

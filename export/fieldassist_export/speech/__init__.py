@@ -1,0 +1,1 @@
+"""Exports Whisper, and holds it to PyTorch on recorded questions."""
