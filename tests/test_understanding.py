@@ -170,32 +170,8 @@ def test_any_text_is_answered_or_refused_cleanly(assistant, question, crop):
     assert "\x1b" not in answer.answer
 
 
-WORDS = [
-    "how",
-    "many",
-    "which",
-    "lowest",
-    "not",
-    "under",
-    "5",
-    "1,500",
-    "no",
-    "and",
-    "or",
-    "in",
-    "it",
-    "yes",
-    "rust",
-    "blight",
-    "aphids",
-    "wheat",
-    "potato",
-    "kiwi",
-    "variety",
-    "dose",
-    "spots",
-    "'",
-]
+WORDS = """how many which lowest not under 5 1,500 no and or in it yes rust blight aphids wheat potato kiwi
+    variety dose spots '""".split()
 
 
 @given(st.lists(st.lists(st.sampled_from(WORDS), min_size=2, max_size=7).map(" ".join), min_size=1, max_size=3))

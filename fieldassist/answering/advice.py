@@ -70,9 +70,9 @@ class Adviser:
         lines: list[Line | Enquiry] = [Line("title", f"{capitalised(names)} on {crop}")]
         contrasts = [fact for fact in facts if fact.subject in problems and fact.object in problems]
         lines += [quoted(fact, "Telling them apart") for fact in contrasts]
-        for problem in problems:
+        for problem in problems if len(problems) > 2 or not contrasts else ():
             signs = [fact for fact in facts if fact.subject == problem and fact.relation == "symptom"]
-            lines += [quoted(fact, f"Signs of {name_of(problem)}") for fact in signs[: 2 if contrasts else 4]]
+            lines += [quoted(fact, f"Signs of {name_of(problem)}") for fact in signs[:4]]
         found = [candidate(self._knowledge, problem, crop, 1) for problem in problems]
         if len(lines) == 1:
             return Outline("unknown", [notice(f"I have no signs on record for {names}. {self.referral}")], found)

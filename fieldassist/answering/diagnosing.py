@@ -9,7 +9,7 @@ from fieldassist.answering.outline import Enquiry, Line, Outline, candidate, not
 from fieldassist.knowledge.base import Knowledge
 from fieldassist.knowledge.records import Fact
 from fieldassist.knowledge.schema import name_of
-from fieldassist.text import capitalised
+from fieldassist.text import capitalised, listed
 from fieldassist.understanding.diagnosis import SURE, Diagnoser, Diagnosis, Ranked, detail_of
 from fieldassist.understanding.request import Request, Topic
 
@@ -17,7 +17,7 @@ MOST_CANDIDATES = 5
 RIVALS = 3
 MOST_OPTIONS = 8
 MOST_QUESTIONS = 3
-LIKELY_NONE = 0.7
+LIKELY_NONE = 0.8
 DETAIL_TO_BE_SURE = 4  # content words; a reply counts as three
 DETAIL_TO_RULE_OUT = 6
 
@@ -41,8 +41,9 @@ class Diagnostician:
         if self._knowledge.encoder.config.tuned and leader.probability >= SURE and detail >= DETAIL_TO_BE_SURE:
             outline = self._sure(leader, crop)
         elif diagnosis.none_of_these >= LIKELY_NONE and detail >= DETAIL_TO_RULE_OUT:
-            none = f"None of the problems that I know on {crop} fits these signs well. {self._adviser.referral}"
-            outline = Outline("unknown", [notice(none)], settled=[topic])
+            nearest = listed(name_of(ranked.problem) for ranked in diagnosis.ranking[:RIVALS])
+            none = f"None of the problems that I know on {crop} fits these signs well; the nearest are {nearest}."
+            outline = Outline("unknown", [notice(f"{none} {self._adviser.referral}")], settled=[topic])
         else:
             outline = self._unsure(request.about(topic), diagnosis)
         shown = diagnosis.ranking[:MOST_CANDIDATES] + [

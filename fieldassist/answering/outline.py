@@ -80,5 +80,5 @@ def merged(outlines: Sequence[Outline]) -> Outline:
         candidates=[found for part in parts for found in part.candidates],
         options=asking.options,
         count=outlines[0].count,
-        settled=[topic for part in outlines for topic in part.settled],
+        settled=[topic for part in [*parts, *later] for topic in part.settled],
     )

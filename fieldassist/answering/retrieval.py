@@ -59,6 +59,15 @@ def candidate_paths(knowledge: Knowledge, subject: str, crop: str, intent: str) 
     return paths
 
 
+def _asked_for(path: Path, intent: str, request: Request | None) -> float:
+    """The classifier's whole belief that this kind of fact is asked for, not only its first choice."""
+    if not (request and request.detail and request.reading.intent == intent):
+        return float(path.fits_intent)
+    return sum(
+        belief for other, belief in request.reading.intents.items() if other in INTENTS and _fits(other)(path.end)
+    )
+
+
 def enquire(
     knowledge: Knowledge, register: Register, subject: str, crop: str, intent: str, request: Request | None
 ) -> Enquiry | None:
@@ -70,5 +79,5 @@ def enquire(
     plain = INTENTS[intent][0].format(title(subject, crop))
     warnings = [path.end for path in paths if path.end.relation == "warning"]
     question, detail = (request.question, request.detail) if request and request.detail else (plain, "")
-    weighing = weigh(knowledge, paths, question, plain, detail)
+    weighing = weigh(knowledge, paths, question, plain, detail, [_asked_for(path, intent, request) for path in paths])
     return Enquiry(subject, crop, question, weighing, warnings, [path for path in found if path not in paths])

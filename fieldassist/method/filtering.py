@@ -29,6 +29,7 @@ KEEP_BAR = 0.45
 FEATURES = (
     "bias",
     "fits_intent",
+    "log_belief",
     "fits_broad_question",
     "second_hop",
     "lift",
@@ -89,10 +90,18 @@ def weights() -> dict[str, float]:
     return dict(json.loads(files("fieldassist.method").joinpath("filter_weights.json").read_bytes()))
 
 
-def weigh(knowledge: Knowledge, paths: Sequence[Path], question: str, plain_question: str, detail: str) -> Weighing:
+def weigh(
+    knowledge: Knowledge,
+    paths: Sequence[Path],
+    question: str,
+    plain_question: str,
+    detail: str,
+    belief: Sequence[float],
+) -> Weighing:
     """`plain_question` asks the same with no detail, and `detail` is what the question adds to it.
 
-    Names are in neither signal: they make every path that repeats them look near, asked about or not.
+    `belief` is how likely each path's relation is the one asked for. Names are in neither signal: they make every
+    path that repeats them look near, asked about or not.
     """
     vectors = knowledge.vectors([path.end.full_text for path in paths])
     similarity, plain, nearness = knowledge.encoder.embed([question, plain_question, detail]) @ vectors.T
@@ -107,6 +116,7 @@ def weigh(knowledge: Knowledge, paths: Sequence[Path], question: str, plain_ques
     columns = (
         np.ones(len(paths)),
         fits,
+        np.log(np.add(belief, 0.005)),
         fits * (not detail),
         [len(path.facts) > 1 for path in paths],
         lift,

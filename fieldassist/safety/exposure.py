@@ -8,6 +8,8 @@ from fieldassist.safety.pesticides import actives_in
 from fieldassist.settings import Settings
 from fieldassist.text import fold, mentions
 
+REACH = 90  # characters
+
 
 def _any(alternatives: str) -> str:
     """Patterns apart by white space, in which _ stands for a space."""
@@ -63,8 +65,7 @@ _STRICKEN = _any(r"""
     sick ill died dead dying collapsed? shak\w+ shiver\w+ twitch\w+ foaming frothing weak limp bloated
     (?:fell|went)_down floating off_(?:their|his|her|its)_f\w+ confused knocked blister\w* can\W?t_stand crying
 """)
-_WITH_CHEMICAL = (
-    _ILLNESS,
+_NEAR_CHEMICAL = (
     rf"{_ANYONE}{_NEAR}{_INTAKE}",
     rf"{_OTHERS}{_NEAR}{_STRICKEN}",
     rf"(?:my|his|her|our|both|whole|{_OTHERS}\W?s?) (?:\w+ )?{_BODY}",
@@ -92,7 +93,15 @@ def is_exposure(question: str, settings: Settings) -> bool:
         return True
     if _pattern(*_ALONE).search(text) or regex.search(_CHINESE, text):
         return True
-    return bool((_pattern(_CHEMICAL).search(text) or actives_in(text)) and _pattern(*_WITH_CHEMICAL).search(text))
+    if _names_chemical(text) and _pattern(_ILLNESS).search(text):
+        return True
+    # A long story holds "my hands" and "spray" by chance, so weaker cues must stand near the chemical.
+    cues = _pattern(*_NEAR_CHEMICAL).finditer(text)
+    return any(_names_chemical(text[max(0, cue.start() - REACH) : cue.end() + REACH]) for cue in cues)
+
+
+def _names_chemical(text: str) -> bool:
+    return bool(_pattern(_CHEMICAL).search(text) or actives_in(text))
 
 
 def emergency_advice(settings: Settings) -> list[str]:

@@ -19,29 +19,7 @@ _REPLIES = {
     "yes": ("yes", "y", "yeah", "yep", "correct", "right", "haan", "i do", "it is", "it does"),
     "no": ("no", "n", "nope", "nahi", "none", "i don t", "not really", "it doesn t"),
 }
-_REPLY_FILLER = frozenset(
-    [
-        "i",
-        "it",
-        "is",
-        "do",
-        "does",
-        "see",
-        "that",
-        "this",
-        "them",
-        "there",
-        "are",
-        "don",
-        "t",
-        "not",
-        "any",
-        "can",
-        "please",
-        "thanks",
-        "so",
-    ]
-)
+_REPLY_FILLER = frozenset("i it is do does see that this them there are don t not any can please thanks so".split())
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 
 

@@ -10,77 +10,20 @@ from fieldassist.text import FUNCTION_WORDS, base_form, base_forms, name_key
 from fieldassist.understanding.request import Doubt
 
 SURE_OF_SPAN = 0.8
+SHORT_QUESTION = 25  # words
 # Words that may stand beside a crop's name without making it another plant.
 _HARMLESS = FUNCTION_WORDS | set(
     map(
         base_form,
-        [
-            "crop",
-            "plant",
-            "tree",
-            "vine",
-            "bush",
-            "seedling",
-            "nursery",
-            "field",
-            "orchard",
-            "garden",
-            "farm",
-            "fruit",
-            "leaf",
-            "leaves",
-            "seed",
-            "tuber",
-            "root",
-            "stem",
-            "pod",
-            "flower",
-            "grain",
-            "young",
-            "old",
-            "winter",
-            "spring",
-            "summer",
-            "autumn",
-            "kharif",
-            "rabi",
-            "hybrid",
-            "bt",
-            "organic",
-            "dwarf",
-            "early",
-            "late",
-            "stored",
-            "greenhouse",
-            "ratoon",
-            "transplanted",
-            "irrigated",
-            "rainfed",
-            "fodder",
-            "vegetable",
-            "variety",
-            "control",
-            "disease",
-        ],
+        """crop plant tree vine bush seedling nursery field orchard garden farm fruit leaf leaves seed
+        tuber root stem pod flower grain young old winter spring summer autumn kharif rabi hybrid bt
+        organic dwarf early late stored greenhouse ratoon transplanted irrigated rainfed fodder
+        vegetable variety control disease
+        peel skin bark branch shoot head bunch cordon cotyledon stubble transplant row bed block patch little small""".split(),
     )
 )
 _COLOURS = ("orange", "olive", "lemon", "rose", "chestnut")
-_LIKENESS = frozenset(
-    [
-        "like",
-        "sized",
-        "size",
-        "shaped",
-        "coloured",
-        "colored",
-        "colour",
-        "color",
-        "red",
-        "green",
-        "yellow",
-        "brown",
-    ]
-)
+_LIKENESS = frozenset("like sized size shaped coloured colored colour color red green yellow brown".split())
 
 
 @dataclass
@@ -120,8 +63,14 @@ class CropFinder:
         for span in reading.tagged("crop"):
             inside = [mention for mention in free if overlap(mention.words, span.words)]
             self._read_span(reading, span, inside, in_problems, found)
-        if not any(self._lexicon.lookup(name_key(name), ["crop"]) for name in found.crops) and untagged:
+        known = {name: at for name, at in found.crops.items() if self._lexicon.lookup(name_key(name), ["crop"])}
+        if len(reading.words) > SHORT_QUESTION:  # in a long story, places and varieties get tagged as crops too
+            found.mentioned += untagged
+            found.crops = known or found.crops
+        elif not found.crops:
             found.crops = untagged
+        if found.doubt and set(found.doubt.crops) <= known.keys():
+            found.doubt = None
         return found
 
     def suspected(self, reading: Reading) -> Doubt | None:

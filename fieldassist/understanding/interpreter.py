@@ -1,47 +1,40 @@
 """Turns a question, the current crop and the conversation so far into a request."""
 
 import itertools
-from collections.abc import Sequence
 from dataclasses import replace
 
 from fieldassist.knowledge.base import Knowledge
-from fieldassist.knowledge.lexicon import Mention
 from fieldassist.knowledge.schema import name_of
 from fieldassist.models.classifier import Classifier, Reading
 from fieldassist.safety.pesticides import actives_in
 from fieldassist.text import (
-    FUNCTION_WORDS,
     base_form,
-    content_stems,
     listed,
-    mostly_latin,
     name_key,
     one_line,
-    stem,
     words,
 )
 from fieldassist.understanding.conversation import Conversation
-from fieldassist.understanding.crops import CropFinder, CropFinding
+from fieldassist.understanding.crops import SHORT_QUESTION, CropFinder, CropFinding
+from fieldassist.understanding.detail import question_detail
 from fieldassist.understanding.diagnosis import described
+from fieldassist.understanding.followups import continued
 from fieldassist.understanding.planner import KIND_WORDS
 from fieldassist.understanding.problems import ProblemResolver, problem_mentions, problem_phrases
 from fieldassist.understanding.reading import Reader
-from fieldassist.understanding.request import PROBLEM_INTENTS, Doubt, Request, Topic
+from fieldassist.understanding.request import ABOUT_A_PROBLEM, PROBLEM_INTENTS, Doubt, Request, Topic
 
-_POINTING_BACK = frozenset(["it", "its", "them", "they", "this", "that", "these", "those", "same"])
-# Words that only say what kind of answer is wanted.
-_ASKING = frozenset(
-    content_stems(
-        """ask query question tell know want need please help sir hello hi thanks explain describe give information info
-        regarding advice advise suggest recommend farmer grower crop plant tree field farm orchard problem disease pest
-        insect attack infestation infection case control manage management measure treat treatment remedy solution rid
-        get got deal handle tackle fight option way best step plan method action protect protection prevent prevention
-        preventive avoid stop keep next season year time symptom sign look like recognise identify damage cause behind
-        responsible condition favour spread move scout monitor check now really actually exactly usual main just
-        found"""
-    )
+_GIVING_WAY = (
+    "other",
+    "cultivation",
+    "fertiliser",
+    "sowing",
+    "crop_facts",
+    "weather",
+    "market",
+    "schemes",
+    "machinery",
 )
-_ABOUT_A_PROBLEM = (*PROBLEM_INTENTS, "product")
 
 
 class Interpreter:
@@ -73,7 +66,9 @@ class Interpreter:
             intent=intent,
             reading=reading,
             topics=_paired(named.crops, phrases),
-            detail=_detail(reading, [*crop_names, *(name for name in problem_names if reading.roles(name.words))]),
+            detail=question_detail(
+                reading, [*crop_names, *(name for name in problem_names if reading.roles(name.words))]
+            ),
             signs=signs,
             absent=absent,
             products=self._products(reading),
@@ -83,7 +78,7 @@ class Interpreter:
         )
         if request.products and request.intent in ("control", "prevent"):
             request = replace(request, intent="product")
-        request = _continued(request, conversation, bool(named.crops), bool(phrases))
+        request = continued(request, conversation, bool(named.crops), bool(phrases))
         if request.topics[0].crop or request.doubt:
             return request
         return self._with_implied_crop(request, named, one_line(current_crop), conversation)
@@ -94,7 +89,7 @@ class Interpreter:
     def _intent(self, reading: Reading, phrases: dict[str, int], named: CropFinding) -> str:
         """A problem's own name on its own crop is in scope, however oddly it is asked about."""
         intent = reading.intent
-        if intent in ("other", "cultivation", "fertiliser", "crop_facts", "weather") and any(
+        if intent in _GIVING_WAY and any(
             self.resolver.resolve(phrase, crop).certain for phrase in phrases for crop in named.crops
         ):
             return max(PROBLEM_INTENTS, key=lambda other: reading.intents.get(other, 0))
@@ -103,7 +98,7 @@ class Interpreter:
             return "list" if intent == "varieties" or "variety" in kinds else intent
         if intent == "other" and any(map(self._knowledge.problems, named.crops)) and reading.tagged("symptom"):
             return "diagnose"
-        if intent in _ABOUT_A_PROBLEM and not phrases and reading.tagged("symptom"):
+        if intent in ABOUT_A_PROBLEM and not phrases and reading.tagged("symptom"):
             return "diagnose"
         return intent
 
@@ -114,7 +109,7 @@ class Interpreter:
         given = self.crops.named(current) if current else CropFinding({earlier: 0} if earlier else {})
         crop, problem = next(iter(given.crops), ""), request.topics[0].problem
         hosts = self.resolver.hosts(problem) if named.embedded else []
-        if named.embedded and crop not in hosts and (named.embedded[0] in hosts or not hosts):
+        if named.embedded and crop not in hosts and (self._knowledge.problems(named.embedded[0]) or not hosts):
             # "Rice blast" is asked of rice, but "cucumber mosaic virus" may be asked of the current crop.
             outright = any(
                 name_key(request.reading.quote(span.words))
@@ -127,10 +122,11 @@ class Interpreter:
                 crop, given = named.embedded[0], CropFinding()
         elif not crop and not given.doubt and len(set(named.mentioned)) == 1 and request.intent != "followup":
             crop = named.mentioned[0]
+            given.notes += [f"I take this to be about {crop}."] * (request.intent != "diagnose")
         elif crop and request.intent != "diagnose" and (others := sorted(set(named.mentioned) - {crop})):
             given.notes.append(f"I take this to be about {crop}, not {listed(others, 'or')}.")
         if request.intent != "diagnose" or not crop:
-            suspected = self.crops.suspected(request.reading) if len(request.reading.words) < 20 else None
+            suspected = self.crops.suspected(request.reading) if len(request.reading.words) <= SHORT_QUESTION else None
             if suspected and crop not in suspected.crops:
                 crop, given = "", CropFinding(doubt=suspected)
         return replace(request.on_crop(crop), doubt=given.doubt, notes=(*request.notes, *given.notes))
@@ -156,15 +152,6 @@ class Interpreter:
         return "".join(character for at, character in enumerate(text) if at not in dropped)
 
 
-def _detail(reading: Reading, names: Sequence[Mention]) -> str:
-    stretches = [found.words for found in names] + [span.words for span in reading.tagged("crop", "problem", "mention")]
-    named = {at for stretch in stretches for at in stretch}
-    said = [word.text for at, word in enumerate(reading.words) if at not in named and word.text not in FUNCTION_WORDS]
-    if not mostly_latin(reading.text):
-        return ""  # the filter's weights were fitted on English
-    return " ".join(word for word in said if stem(word) not in _ASKING)
-
-
 def _paired(crops: dict[str, int], phrases: dict[str, int]) -> tuple[Topic, ...]:
     """Each run of problems goes with the run of crops beside it: "blast in rice, aphids and rust in wheat"."""
     if not crops or not phrases:
@@ -180,35 +167,3 @@ def _paired(crops: dict[str, int], phrases: dict[str, int]) -> tuple[Topic, ...]
         pair = dict(runs[min(index, len(runs) - 2) :][:2])
         topics += [Topic(crop, phrase) for crop in pair[True] for phrase in pair[False]]
     return tuple(dict.fromkeys(topics))
-
-
-def _continued(request: Request, conversation: Conversation, names_crop: bool, names_problem: bool) -> Request:
-    """Fill in what a follow-up leaves unsaid."""
-    last = conversation.last
-    points_back = any(word.text in _POINTING_BACK for word in request.reading.words)
-    only_names = request.intent == "followup" or (
-        conversation.awaiting_reply and request.intent in ("overview", "crop_facts") and names_crop != names_problem
-    )
-    if last is None or (request.intent == "followup" and not (names_crop or names_problem or request.doubt)):
-        alone = "overview" if names_problem else "crop_facts" if names_crop else "other"
-        return replace(request, intent=alone) if request.intent == "followup" else request
-    if only_names:
-        crops = [topic.crop for topic in (request if names_crop else last).topics]
-        problems = [topic.problem for topic in (request if names_problem else last).topics]
-        if names_problem:
-            intent = last.intent if last.intent in _ABOUT_A_PROBLEM and last.intent != "compare" else "overview"
-            last = replace(request, intent=intent, products=last.products)
-        elif last.intent == "diagnose":
-            problems, last = [""], replace(last, replies=())
-        topics = dict.fromkeys(Topic(crop, problem) for crop in crops for problem in problems)
-        return replace(last.about(*topics), doubt=request.doubt, notes=request.notes)
-    if request.intent == "diagnose" == last.intent and conversation.awaiting_reply and not names_crop:
-        return replace(last.about(*last.topics), signs=last.signs + request.signs, absent=last.absent + request.absent)
-    if request.intent in _ABOUT_A_PROBLEM and not names_problem and (points_back or not names_crop):
-        if last.intent == "diagnose" and conversation.awaiting_reply and not names_crop:
-            return last.about(*last.topics)  # there is nothing to treat until it is known what it is
-        earlier = last.on_crop(request.topics[0].crop) if names_crop else last
-        return replace(request, topics=earlier.topics)
-    if request.intent == "compare" and points_back and len(request.topics) == 1 and not names_crop:
-        return replace(request, topics=(last.topics[0], Topic(last.topics[0].crop, request.topics[0].problem)))
-    return request

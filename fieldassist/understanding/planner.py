@@ -12,7 +12,7 @@ from fieldassist.knowledge.lexicon import Mention, nearest
 from fieldassist.knowledge.plans import Bound, Link, Operation, Plan
 from fieldassist.knowledge.schema import NAMED_KINDS, entity, kind_of, name_of
 from fieldassist.models.classifier import Reading, overlap
-from fieldassist.text import FUNCTION_WORDS, base_form, name_key
+from fieldassist.text import FUNCTION_WORDS, base_form, content_stems, name_key
 from fieldassist.understanding.comparisons import COMPARISONS, Figure, figures
 from fieldassist.understanding.relations import RelationMatcher, Unplannable, phrase_for
 
@@ -69,6 +69,7 @@ class Planner:
         for span in reading.tagged(*_ENTITY_ROLES, "symptom", "product"):
             said = {reading.words[at].text for at in span.words}
             idle = all(word in _IDLE_WORDS or base_form(word) in KIND_WORDS or word.isdigit() for word in said)
+            idle = idle or self._matcher.stems.issuperset(content_stems(" ".join(said)))
             if idle or any(overlap(span.words, mention.words) for mention in mentions):
                 continue
             key = name_key(typed := reading.quote(span.words))
@@ -124,7 +125,7 @@ class Planner:
                 link = Link("is a", self._groups(mention))
                 name = name_of(link.entities[0])
             else:
-                link = self._matcher.link(kind, mention, phrase, crop)
+                link = self._matcher.link(kind, mention, phrase, crop, reading.text)
             link = replace(link, negated=mention in negated)
             between = [word.text for word in reading.words[mentions[index - 1].words.stop : mention.words.start]]
             last = next(reversed(links), None)

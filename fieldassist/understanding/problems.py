@@ -18,22 +18,11 @@ from fieldassist.understanding.spelling import Speller, allowed_edits, uninflect
 _PADDING = frozenset(
     map(
         base_form,
-        [
-            "disease",
-            "insect",
-            "pest",
-            "attack",
-            "problem",
-            "infestation",
-            "infection",
-            "control",
-            "crop",
-            "plant",
-            "damage",
-            "rog",
-        ],
+        "disease insect pest attack problem infestation infection control crop plant damage rog".split(),
     )
 )
+_SHORTAGE = frozenset(base_forms("shortage short lack lacking low starved deficient deficit hunger"))
+_STAGES = frozenset(base_forms("egg larva larvae pupa pupae grub nymph adult spore"))
 _TARGETS = {"herbicide": "weeds", "herbicides": "weeds", "weedicide": "weeds", "weedicides": "weeds"}
 
 
@@ -66,6 +55,8 @@ def problem_phrases(reading: Reading, mentions: Sequence[Mention], crops: Sequen
             if not reading.roles(mention.words) - {"crop", "target", "thing"}
             and (reading.intent in PROBLEM_INTENTS or "problem" in map(kind_of, mention.entities))
         ]
+    if not stretches and reading.intent in PROBLEM_INTENTS and len({found.entities[0] for found in mentions}) == 1:
+        stretches = [found.words for found in mentions[:1] if "mention" in reading.roles(found.words)]
     if not stretches and reading.intent == "product":
         return {_TARGETS[word.text]: at for at, word in enumerate(reading.words) if word.text in _TARGETS}
     return {phrase: stretch.start for stretch in stretches for phrase in _coordinated(reading, stretch, mentions)}
@@ -125,7 +116,7 @@ class ProblemResolver:
             or self._by_name([uninflected(form) for form in respelt], crop)
             or self._by_spelling(phrase, forms, crop)
             or self._by_alias_elsewhere(respelt, crop)
-            or self._by_name_and_kind(respelt, crop)
+            or self._by_two_parts(respelt, crop)
             or self._by_words(respelt, crop)
         )
         if meaning.certain:
@@ -142,6 +133,8 @@ class ProblemResolver:
         whole = [own for own in map(base_forms, names) if list(forms[: len(own)]) == own]
         uncropped = forms[max(map(len, whole), default=0) :]
         variants = [forms, _bare(forms), uncropped, _bare(uncropped)]
+        if _SHORTAGE.intersection(forms):  # "short of boron"
+            variants.append([*(form for form in _bare(uncropped) if form not in _SHORTAGE), "deficiency"])
         return list(dict.fromkeys(filter(None, map("".join, variants))))
 
     def _on_crop(self, key: str, crop: str) -> list[str]:
@@ -182,26 +175,36 @@ class ProblemResolver:
             return Meaning(list(meant), certain=len({name.crop for name in names}) > 2)
         return None
 
-    def _by_name_and_kind(self, forms: Sequence[str], crop: str) -> Meaning | None:
-        """A name with its own kind beside it: "late blight fungus". "Bacterial wilt" is no fungal wilt."""
+    def _by_two_parts(self, forms: Sequence[str], crop: str) -> Meaning | None:
+        """A name beside its own kind, stage or other name: "cutworm larvae", "botrytis grey mould".
+
+        Any other word may make it another problem, as "false" does to smut.
+        """
         for cut in range(1, len(forms)):
-            for name, kind in ((forms[:cut], forms[cut:]), (forms[cut:], forms[:cut])):
-                found, groups = self._on_crop("".join(name), crop), self._lexicon.lookup("".join(kind), ["group"])
-                if len(found) == 1 and groups and found[0] in self._knowledge.members(groups[0].entity, crop):
+            for name, rest in ((forms[:cut], forms[cut:]), (forms[cut:], forms[:cut])):
+                found, groups = self._on_crop("".join(name), crop), self._lexicon.lookup("".join(rest), ["group"])
+                kin = self._knowledge.members(groups[0].entity, crop) if groups else self._holding(rest, crop)
+                if len(found) == 1 and (found[0] in kin or _STAGES.issuperset(rest)):
                     return Meaning(found, certain=True)
         return None
 
-    def _by_words(self, forms: Sequence[str], crop: str) -> Meaning:
-        """Candidates only: problems whose names hold all of the words, or else what a part of the phrase means."""
-        wanted = [form for form in _bare(forms) if form not in base_forms(crop)]
-        holding = [
+    def _holding(self, forms: Sequence[str], crop: str) -> list[str]:
+        """The crop's problems that have a name with all of these words."""
+        return [
             problem
             for problem in self._knowledge.problems(crop)
-            if wanted and any(set(wanted) <= set(base_forms(name)) for name in self._lexicon.names(problem, crop))
+            if forms and any(set(forms) <= set(base_forms(name)) for name in self._lexicon.names(problem, crop))
         ]
+
+    def _by_words(self, forms: Sequence[str], crop: str) -> Meaning:
+        """Problems whose names hold all of the words, or else candidates from a part of the phrase."""
+        wanted = [form for form in _bare(forms) if form not in base_forms(crop)]
+        holding = self._holding(wanted, crop)
         elsewhere = [name for name in self._lexicon.lookup("".join(wanted), ["problem"]) if not name.crop]
         if holding or elsewhere:
-            return Meaning(holding)
+            # A genus, such as Ascochyta, is as good as a name; a colour is not.
+            latin = len(wanted) == 1 and len(wanted[0]) > 6 and not self._is_word(wanted[0])
+            return Meaning(holding, certain=len(holding) == 1 and latin and not elsewhere)
         for cut in range(1, len(forms)):
             if meaning := self._by_name(forms[cut:], crop) or self._by_name(forms[:-cut], crop):
                 return Meaning(meaning.problems)

@@ -1,11 +1,12 @@
 """Matches a question's words to the snapshot's own relations by meaning, so that new ones need no training."""
 
+import functools
 from collections.abc import Sequence
 
 from fieldassist.knowledge.base import Knowledge
 from fieldassist.knowledge.lexicon import Mention
 from fieldassist.knowledge.plans import Bound, Link, Plan
-from fieldassist.knowledge.schema import RELATIONS, kind_of
+from fieldassist.knowledge.schema import NAMED_KINDS, RELATIONS, kind_of
 from fieldassist.models.classifier import Reading, overlap
 from fieldassist.text import content_stems, fold
 from fieldassist.understanding.comparisons import Figure
@@ -40,17 +41,32 @@ class RelationMatcher:
         self._knowledge = knowledge
         self._graph = knowledge.graph
 
-    def link(self, kind: str, mention: Mention, phrase: str, crop: str) -> Link:
+    @functools.cached_property
+    def stems(self) -> set[str]:
+        """Of the words in the names of the snapshot's relations."""
+        ends = (*NAMED_KINDS, "quantity", "thing")
+        names = (
+            name for kind in ("crop", "problem", "variety") for name, _ in self._graph.relations_between(kind, ends)
+        )
+        return set(content_stems(" ".join(names)))
+
+    def link(self, kind: str, mention: Mention, phrase: str, crop: str, question: str) -> Link:
         entities = self._entities(kind, mention, crop)
         # All that join these kinds, so that a condition which nothing meets is not bent into one that is met.
         possible = self._graph.relations_between(kind, sorted(set(map(kind_of, entities))))
         possible = [(name, inward) for name, inward in possible if not (inward and (name, False) in possible)]
-        if any(opposite in fold(phrase) for opposite in _NOT_RESISTING):
+        if any(opposite in fold(phrase or question) for opposite in _NOT_RESISTING):
             possible = [option for option in possible if option[0] != "resists"]
         if not possible:
             raise Unplannable(f"{phrase} {mention.names[0].name}".strip())
         connected = self._graph.connections(kind, entities)
-        relation, inward = max(possible, key=lambda way: self._fit(phrase, way[0]) + 0.15 * (way in connected))
+        said = set(content_stems(question))
+
+        def fit(way: tuple[str, bool]) -> float:
+            untagged = not phrase and way[0] != "is a" and said.issuperset(content_stems(way[0]))
+            return self._fit(phrase, way[0]) + 0.15 * (way in connected) + 0.3 * untagged
+
+        relation, inward = max(possible, key=fit)
         return Link(relation, tuple(entities), inward)
 
     def attribute(self, kind: str, phrase: str, question: str, figure: Figure | None = None) -> str:

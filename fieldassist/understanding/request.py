@@ -15,6 +15,7 @@ PROBLEM_INTENTS = (
     "scout",
     "compare",
 )
+ABOUT_A_PROBLEM = (*PROBLEM_INTENTS, "product")
 CROP_INTENTS = ("crop_facts", "fertiliser", "seed_rate", "sowing", "varieties")
 PLAN_INTENTS = ("list", "count", "lowest", "highest")
 

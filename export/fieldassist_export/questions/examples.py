@@ -8,57 +8,11 @@ import regex
 from fieldassist.models.classifier import ClassifierConfig
 
 LABELS = ClassifierConfig(
-    intents=[
-        "control",
-        "prevent",
-        "overview",
-        "symptoms",
-        "cause",
-        "conditions",
-        "spread",
-        "scout",
-        "compare",
-        "diagnose",
-        "product",
-        "crop_facts",
-        "fertiliser",
-        "seed_rate",
-        "sowing",
-        "varieties",
-        "list",
-        "count",
-        "lowest",
-        "highest",
-        "cultivation",
-        "weather",
-        "market",
-        "schemes",
-        "livestock",
-        "machinery",
-        "contacts",
-        "other",
-        "exposure",
-        "followup",
-    ],
-    roles=[
-        "crop",
-        "problem",
-        "mention",
-        "symptom",
-        "absent",
-        "product",
-        "target",
-        "thing",
-        "excluded",
-        "relation",
-        "attribute",
-        "lt",
-        "le",
-        "gt",
-        "ge",
-        "eq",
-        "top",
-    ],
+    intents="""control prevent overview symptoms cause conditions spread scout compare diagnose product crop_facts
+    fertiliser seed_rate sowing varieties list count lowest highest cultivation weather market schemes
+    livestock machinery contacts other exposure followup""".split(),
+    roles="""crop problem mention symptom absent product target thing excluded relation attribute lt le gt ge eq
+    top""".split(),
 )
 _SPAN = regex.compile(r"\[(\w+): ([^\[\]]*)\]")
 _OPTIONS = regex.compile(r"\(([^()]*\|[^()]*)\)")

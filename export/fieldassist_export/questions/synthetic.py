@@ -16,32 +16,7 @@ WORDINGS = Path(__file__).with_name("wordings")
 _ROLES = {"other_crop": "mention", "other_problem": "mention"}
 _OPENINGS = "(hi,|hello|please|sir,|quick question:|ok so|tell me|asked about|farmer wants to know|query:|and)"
 _CLOSINGS = "(thanks|please help|thank you.|please|any ideas?|see photo.|it is urgent)"
-_SYLLABLES = [
-    "ka",
-    "ra",
-    "mu",
-    "li",
-    "to",
-    "ban",
-    "sor",
-    "pe",
-    "gu",
-    "dha",
-    "ni",
-    "vel",
-    "zo",
-    "chi",
-    "mor",
-    "ta",
-    "bu",
-    "len",
-    "yam",
-    "ko",
-    "sha",
-    "ri",
-    "ple",
-    "don",
-]
+_SYLLABLES = "ka ra mu li to ban sor pe gu dha ni vel zo chi mor ta bu len yam ko sha ri ple don".split()
 
 
 def lines(name: str) -> list[str]:

@@ -19,7 +19,6 @@ from tqdm import tqdm
 
 from fieldassist.home import Home
 from fieldassist.knowledge.base import Knowledge
-from fieldassist.knowledge.snapshot import Snapshot
 from fieldassist.models.encoder import Encoder
 from fieldassist.models.pack import Pack
 from fieldassist.models.wordpieces import WordPieces
@@ -29,6 +28,7 @@ from fieldassist_export.questions import model as classifier
 from fieldassist_export.questions.calls import labelled_calls
 from fieldassist_export.questions.examples import LABELS, Example, mistyped
 from fieldassist_export.questions.fiction import write_fiction
+from fieldassist_export.questions.natural import natural_questions
 from fieldassist_export.questions.plan_pairs import plan_pairs
 from fieldassist_export.questions.synthetic import WORDINGS, Filler, lines
 from kg_snapshot.build import write_snapshot
@@ -37,10 +37,11 @@ from kg_snapshot.tables import compile_sources
 
 BATCH = 48
 LEARNING_RATE = 2e-3
-FILLS_PER_WORDING = 30
-PLAN_PAIRS = 28000
-DESCRIPTIONS = 5000
-CALL_COPIES = 10
+FILLS_PER_WORDING = 18
+PLAN_PAIRS = 20000
+DESCRIPTIONS = 3500
+CALL_COPIES = 8
+NATURAL_COPIES = 9
 
 
 def training_examples(data: Path, pack: Pack, sources: Sequence[Path], rng: random.Random) -> list[Example]:
@@ -55,10 +56,12 @@ def training_examples(data: Path, pack: Pack, sources: Sequence[Path], rng: rand
     examples += [filler.description(handbook) for _ in range(DESCRIPTIONS)]
     calls = list(labelled_calls(data, "train")) * (CALL_COPIES // 2)
     examples += calls + [filler.renamed(call) for call in calls]
+    natural = [question.example for question in natural_questions()]
+    examples += natural * 3 + [filler.renamed(question) for question in natural * (NATURAL_COPIES - 3)]
     with tempfile.TemporaryDirectory() as scratch:
         write_fiction(starter, Path(scratch, "fiction.csv"), rng)
         tables = compile_sources([STARTER, Path(scratch, "fiction.csv"), *sources])
-        snapshot: Snapshot = write_snapshot(tables, pack, Path(scratch, "training.snapshot"), "training", lambda _: [])
+        snapshot = write_snapshot(tables, pack, Path(scratch, "training.snapshot"), "training", lambda _: [])
         knowledge = Knowledge(snapshot, Path(scratch), Encoder(pack.verified("encoder")))
         pairs = itertools.islice(plan_pairs(knowledge, tables.facts, rng), PLAN_PAIRS)
         examples += [example for example, _ in tqdm(pairs, desc="Query plans", total=PLAN_PAIRS)]

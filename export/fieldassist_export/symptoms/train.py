@@ -1,4 +1,4 @@
-"""Tunes the default encoder on descriptions of symptoms, and writes its adapter.
+"""Tunes the default encoder on descriptions of symptoms and on narrow questions, and writes its adapter.
 
 python -m fieldassist_export.symptoms.train --data FOLDER
 """
@@ -19,11 +19,13 @@ from fieldassist.knowledge.records import Fact
 from fieldassist.models.wordpieces import WordPieces
 from fieldassist_export import adapters, bert
 from fieldassist_export.checkpoints import fetch
+from fieldassist_export.questions.natural import Natural, natural_questions
 from fieldassist_export.symptoms.descriptions import Description, read_descriptions
 from kg_snapshot.sources import STARTER
 from kg_snapshot.tables import compile_sources
 
 EPOCHS = 4
+QUESTIONS_PER_STEP = 24
 LEARNING_RATE = 1e-3
 SHARPNESS = 12  # of each of the two cosines in the softmax
 
@@ -60,6 +62,21 @@ def crop_loss(
     return cross_entropy(SHARPNESS * (whole + nearest), right)
 
 
+def question_loss(model: Any, pieces: WordPieces, questions: Sequence[Natural], facts: Sequence[Fact]) -> torch.Tensor:
+    """Each narrow question picks its facts among all of its problem's, as the filter does."""
+    subjects = {(question.crop, question.problem) for question in questions}
+    rivals = [
+        fact for fact in facts if (fact.crop, fact.subject) in subjects and fact.relation not in ("is a", "affects")
+    ]
+    asked = embed(model, pieces, [question.example.text for question in questions])
+    logits = 2 * SHARPNESS * asked @ embed(model, pieces, [fact.full_text for fact in rivals]).T
+    own = torch.tensor([[(fact.crop, fact.subject) == (one.crop, one.problem) for fact in rivals] for one in questions])
+    right = torch.tensor([[fact.id in question.facts for fact in rivals] for question in questions])
+    return (
+        -(logits.masked_fill(~own, -1e4).log_softmax(dim=1) * right / right.sum(dim=1, keepdim=True)).sum(dim=1).mean()
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the reference data (docs/development.md)")
@@ -79,8 +96,12 @@ def main() -> None:
     model, pieces = adapters.with_adapter(bert.load_encoder(base), bert.SYMPTOM_RANK), WordPieces(base.folder)
     crops = [crop for _ in range(EPOCHS) for crop in rng.sample(sorted(described), len(described))]
     trainer = adapters.Trainer(model, LEARNING_RATE, len(crops))
-    for crop in tqdm(crops, desc="Training", mininterval=5):
-        trainer.step(crop_loss(model, pieces, signs[crop], described[crop], rng))
+    known = {fact.id for fact in tables.facts}
+    narrow = [question for question in natural_questions() if known.intersection(question.facts)]  # sorted by problem
+    for step, crop in enumerate(tqdm(crops, desc="Training", mininterval=5)):
+        start = step * QUESTIONS_PER_STEP % (len(narrow) - QUESTIONS_PER_STEP)
+        loss = question_loss(model, pieces, narrow[start : start + QUESTIONS_PER_STEP], tables.facts)
+        trainer.step(loss + crop_loss(model, pieces, signs[crop], described[crop], rng))
     adapters.save_adapter(model, options.out)
 
 
