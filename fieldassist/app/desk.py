@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 from fieldassist.answer import Event
-from fieldassist.errors import InstallError
+from fieldassist.errors import FieldassistError, InstallError
 from fieldassist.home import Home
 from fieldassist.settings import Settings, read_settings
 
@@ -103,6 +103,8 @@ class Desk:
 
     def listen(self, crop: str, stop: threading.Event) -> "Iterator[Level | Partial | Heard]":
         """Names are matched against the graph, which is therefore loaded first and not swapped meanwhile."""
+        if reason := self.voice.status():
+            raise FieldassistError(reason)
         with _holding(self._graph, stop):
             self._catalogue()
             yield from self.voice.listen(crop or None, stop)

@@ -25,6 +25,7 @@ KEYS = {
     "↑ ↓": "Bring back an earlier question",
     "PgUp PgDn": "Scroll the conversation",
     "Shift+↑ ↓": "Pick an earlier answer for F5, F6 and F7",
+    "F1": "This help",
     "F2, Ctrl+T": "Speak; it stops on silence or a second press",
     "F3": "Set the current crop",
     "F4": "Browse crops and their problems",

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from fieldassist.voice import Heard, Level, Partial
 
 METER = 20
+LEVELS_END_S = 0.6  # with no level for this long, silence has ended the recording
 
 
 class VoiceBar(Static):
@@ -48,6 +49,9 @@ class VoiceBar(Static):
     def listening(self) -> bool:
         return self._listening is not None
 
+    def on_mount(self) -> None:
+        self._levels_ended = self.set_interval(LEVELS_END_S, self._show_transcribing, pause=True)
+
     def on_unmount(self) -> None:
         self._stop_jobs()
 
@@ -58,14 +62,11 @@ class VoiceBar(Static):
     def toggle_listening(self, crop: str) -> None:
         if self._listening:
             self._listening.stop.set()
-            self._show(plain("Working out the words…", FAINT))
+            self._show_transcribing()
             return
 
         def work(job: Job) -> Iterator[Message]:
-            if reason := self._desk.voice.status():
-                yield Failed(reason, job)
-            else:
-                yield from (self.Sounded(event, job) for event in self._desk.listen(crop, job.stop))
+            return (self.Sounded(event, job) for event in self._desk.listen(crop, job.stop))
 
         self.dismiss()  # or it would hear itself
         self._listening, self._level, self._words = Job(self, work), 0.0, ""
@@ -91,6 +92,7 @@ class VoiceBar(Static):
         self._stop_jobs()
         self._listening = self._speaking = None
         self.display = False
+        self._levels_ended.pause()
         if was_listening:
             self.check()
         return was_shown
@@ -115,6 +117,7 @@ class VoiceBar(Static):
             meter += plain("F2 stops, Esc discards", FAINT)
             self._show(meter + ("\n" + plain(self._words) if self._words else ""))
             self.post_message(self.Microphone("listening"))
+            self._levels_ended.reset()
 
     def on_voice_bar_spoken(self, message: Spoken) -> None:
         if message.job is self._speaking:
@@ -125,6 +128,10 @@ class VoiceBar(Static):
             self.dismiss()
             if message.reason:
                 self._show(plain(message.reason, CAUTION))
+
+    def _show_transcribing(self) -> None:
+        if self.listening:
+            self._show(plain("Working out the words…", FAINT))
 
     def _stop_jobs(self) -> None:
         for job in filter(None, (self._listening, self._speaking)):

@@ -59,7 +59,7 @@ class Welcome(VerticalGroup):
                 options.add_option(Option("\n" + plain(title, "bold $primary"), disabled=True))
                 options.add_options(Option("  " + plain(question)) for question in questions)
                 self._questions += ["", *questions]
-        options.display = bool(self._questions)
+        options.display, options.highlighted = bool(self._questions), 1
 
     def on_option_list_option_selected(self, message: OptionList.OptionSelected) -> None:
         self.post_message(self.Chosen(self._questions[message.option_index]))
