@@ -34,6 +34,8 @@ def _probe_group(
     context: Context, prefix: Sequence[int], branches: Sequence[Sequence[int]], steps: int
 ) -> Iterator[Prediction]:
     tokens = context.reuse(prefix)
+    if not context.tokens:  # on an empty cache, the attention kernel ignores the positions that it is given
+        context.extend([tokens.pop(0)], [0])
     positions = list(range(len(context.tokens), len(prefix)))
     owners = [PREFIX] * len(prefix)  # of each cache slot
     rows = []

@@ -12,14 +12,12 @@ from fieldassist.understanding.request import Doubt
 SURE_OF_SPAN = 0.8
 SHORT_QUESTION = 25  # words
 # Words that may stand beside a crop's name without making it another plant.
-_HARMLESS = FUNCTION_WORDS | set(
-    map(
-        base_form,
-        """crop plant tree vine bush seedling nursery field orchard garden farm fruit leaf leaves seed
-        tuber root stem pod flower grain young old winter spring summer autumn kharif rabi hybrid bt
-        organic dwarf early late stored greenhouse ratoon transplanted irrigated rainfed fodder
-        vegetable variety control disease
-        peel skin bark branch shoot head bunch cordon cotyledon stubble transplant row bed block patch little small""".split(),
+_HARMLESS = FUNCTION_WORDS.union(
+    base_forms(
+        """crop plant tree vine bush seedling nursery field orchard garden farm fruit leaf seed tuber root stem pod flower
+        grain peel skin bark branch shoot head bunch cordon cotyledon stubble transplant row bed block patch little
+        small young old winter spring summer autumn kharif rabi hybrid bt organic dwarf early late stored greenhouse
+        ratoon transplanted irrigated rainfed fodder vegetable variety control disease"""
     )
 )
 _COLOURS = ("orange", "olive", "lemon", "rose", "chestnut")
