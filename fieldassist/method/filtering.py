@@ -39,6 +39,7 @@ FEATURES = (
     "nearness_gap_x_best_nearness",
     "overlap",
     "overlap_gap",
+    "other_part",
     "fits_intent_x_best_nearness",
     "fits_intent_x_best_overlap",
 )
@@ -109,6 +110,7 @@ def weigh(
     nearness = (nearness - np.median(nearness)) * bool(detail)
     asked = set(content_stems(detail))
     shared = [asked.intersection(content_stems(f"{path.end.full_text} {path.end.part}")) for path in paths]
+    parts = {path.end.part for path in paths if asked.intersection(content_stems(path.end.part))}
     spread = Counter(stem for stems in shared for stem in stems)
     overlap = np.sqrt([sum(1 / spread[stem] for stem in stems) for stems in shared])
     fits = np.array([path.fits_intent for path in paths])
@@ -126,6 +128,7 @@ def weigh(
         nearness_gap * nearness.max(),
         overlap,
         overlap_gap,
+        [bool(parts and path.end.part) and path.end.part not in parts for path in paths],
         fits * nearness.max(),
         fits * overlap.max(),
     )

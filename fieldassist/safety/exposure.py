@@ -41,7 +41,7 @@ _NEAR = rf"(?:\W+(?!{_PESTS}\b)\w+){{0,12}}?\W+"
 _INTAKE = _any(r"""
     swal+ow\w* dr[au]nk drink\w* ate eaten eating lick\w* chew\w* sipp?\w* gulp\w* tasted ingest\w* consumed inhal\w*
     breath\w* graz\w+ peck\w* nibbl\w* sucked mouthful got_into play(?:ed|ing) mistook cooked fed touched
-    took_(?:the|some)
+    took_(?:the|some) made_\w+_from broke_into
     (?:got|was|were|been|am|is|are)_(?:\w+_)?(?:sprayed|soaked|drenched|splashed|covered|exposed|caught|wet)
 """)
 _CONTACT = _any(r"""
@@ -59,11 +59,12 @@ _ILLNESS = _any(r"""
     cramps? drowsy queasy unwell sweating (?:won\W?t|not)_wak\w+ woke_up sensation tongue throat chest lungs? lips
     (?:fore)?arms nosebleed heart_(?:is_)?(?:racing|pounding) stomach_?(?:ache|pain) pain hospital doctor vet
     feel\w*_(?:\w+_)?(?:sick|ill|weak|strange|funny|bad|odd|faint|tight|light) swal+owed inhaled ingested sip
+    knocked_(?:\w+_){1,2}(?:down|out)
     siphon\w* first_aid bare_hands eyes?_(?:\w+_)?(?:burn|sting|red|water|irritat|swollen)\w*
 """)
 _STRICKEN = _any(r"""
     sick ill died dead dying collapsed? shak\w+ shiver\w+ twitch\w+ foaming frothing weak limp bloated
-    (?:fell|went)_down floating off_(?:their|his|her|its)_f\w+ confused knocked blister\w* can\W?t_stand crying
+    (?:fell|went)_down floating off_(?:their|his|her|its)_f\w+ confused blister\w* can\W?t_stand crying
 """)
 _NEAR_CHEMICAL = (
     rf"{_ANYONE}{_NEAR}{_INTAKE}",
