@@ -14,7 +14,7 @@ from synthetic_speech import VOICES, engine_noise, recorded, spoken
 from fieldassist import Assistant, QuestionError
 from fieldassist.arrays import Floats
 from fieldassist.voice import Voice
-from fieldassist.voice.engine import RATE
+from fieldassist.voice.engine import PLAIN, RATE
 
 NOISES = {"clean": None, "10dB": 10.0}
 
@@ -58,7 +58,7 @@ def evaluate(assistant: Assistant, cases: list[dict[str, Any]], noise: str, *, s
             text = voice.hear(utterance, samples, crop).text
         except QuestionError:
             text = ""
-        seconds, raw = time.perf_counter() - start, utterance.text(())
+        seconds, raw = time.perf_counter() - start, utterance.text(PLAIN)
         heard, unaided = understood(assistant, text, crop), understood(assistant, raw, crop)
         if case.get("kind"):  # that it gets the emergency advice, or no answer about a crop that is covered
             right, raw_right = (

@@ -93,10 +93,8 @@ def gpu(assistant: Assistant) -> Verdict:
     if not shutil.which("nvidia-smi"):
         return "ok", "no NVIDIA driver was found, so the CPU is used"
     if "onnxruntime-gpu" not in installed:
-        return (
-            "warning",
-            f"There is an NVIDIA driver, but the CPU runtime. Run:\n{sessions.reinstall_command(installed, sessions.GPU_RUNTIME)}",
-        )
+        command = sessions.reinstall_command(installed, sessions.GPU_RUNTIME)
+        return "warning", f"There is an NVIDIA driver, but the CPU runtime. Run:\n{command}"
     if not knowledge.encoder.on_gpu:
         return (
             "warning",

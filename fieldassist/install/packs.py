@@ -65,12 +65,12 @@ def with_speech(home: Home, pack: Pack, speech: Mapping[str, Part]) -> Pack:
     staged = pack.folder if in_place else home.models / ".extended"
     for variant, folder in [*kept, *speech.values()]:
         for name in variant.files:
-            _share(folder / name, staged / variant.folder / name)
+            share(folder / name, staged / variant.folder / name)
     write_document(staged / MANIFEST, PackManifest(parts=parts))
     return Pack(staged) if in_place else _adopt(home, staged)
 
 
-def _share(original: Path, copy: Path) -> None:
+def share(original: Path, copy: Path) -> None:
     if original == copy:
         return
     copy.parent.mkdir(parents=True, exist_ok=True)

@@ -3,6 +3,7 @@
 import queue
 import threading
 from collections.abc import Generator
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -47,13 +48,15 @@ def capture(stop: threading.Event) -> Generator[Floats, None, None]:
         rate = device["default_samplerate"]
         resampler = library("soxr").ResampleStream(rate, RATE, 1)
         try:
-            with sounddevice.InputStream(
+            stream = sounddevice.InputStream(
                 rate,
                 round(rate * BLOCK_SECONDS),
                 channels=min(2, device["max_input_channels"]),  # some headsets fill only the second
                 dtype="int16",
                 callback=lambda block, *_: blocks.put(block / np.float32(2**15)),
-            ):
+            )
+            with closing(stream):  # which aborts; stopping would wait for a device that is gone
+                stream.start()
                 while not stop.is_set():
                     yield resampler.resample_chunk(mono(blocks.get(timeout=STALL_SECONDS)))
         except queue.Empty:

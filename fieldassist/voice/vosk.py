@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fieldassist.arrays import Floats
-from fieldassist.voice.engine import RATE
+from fieldassist.voice.engine import RATE, Vocabulary
 from fieldassist.voice.events import VoiceError
 from fieldassist.voice.libraries import library
 
@@ -38,7 +38,7 @@ class VoskUtterance:
             self._phrases.append(json.loads(self._recogniser.Result())["text"])
         return _joined([*self._phrases, json.loads(self._recogniser.PartialResult())["partial"]])
 
-    def text(self, vocabulary: Sequence[str]) -> str:
+    def text(self, vocabulary: Vocabulary) -> str:
         """The vocabulary is not used: Vosk takes one only as a grammar, which forces any word into a listed one."""
         self._phrases.append(json.loads(self._recogniser.FinalResult())["text"])
         return _joined(self._phrases)

@@ -39,10 +39,10 @@ class _Layers:
         mixed = self.graph.op("MultiHeadAttention", *operands, domain=CONTRIB, num_heads=self.heads, **attributes)
         return self.graph.op("Add", x, self.linear(self.graph.op("Squeeze", mixed, ints(0)), attention.out_proj))
 
-    def self_attention(self, x: str, layer: Any, past: Sequence[str] = (), **attributes: Any) -> str:
+    def self_attention(self, x: str, layer: Any, cached: Sequence[str] = (), **attributes: Any) -> str:
         normed, attention = self.norm(x, layer.self_attn_layer_norm), layer.self_attn
         projected = [self.batched(normed, part) for part in (attention.q_proj, attention.k_proj, attention.v_proj)]
-        return self.attend(x, attention, [*projected, "", "", "", *past] if past else projected, **attributes)
+        return self.attend(x, attention, [*projected, "", "", *cached] if cached else projected, **attributes)
 
     def feed_forward(self, x: str, layer: Any) -> str:
         hidden = self.graph.op("Gelu", self.linear(self.norm(x, layer.final_layer_norm), layer.fc1))
@@ -78,10 +78,11 @@ def write_encoder(model: Any, typical: Typical, path: Path) -> None:
 
 
 def write_decoder(model: Any, typical: Typical, path: Path) -> None:
-    """It gives the logits of the last token alone."""
+    """The caller's mask and positions let it read several beams in one sequence."""
     layers, decoder = _Layers(path, model, typical), model.model.decoder
     graph, count = layers.graph, len(decoder.layers)
-    logits = graph.output("logits", np.float32, [1, model.config.vocab_size])
+    logits = graph.output("logits", np.float32, ["rows", model.config.vocab_size])
+    mask = graph.input("mask", np.float32, [1, 1, "new", "total"])
     heard = [graph.input(name, np.float32, layers.by_head("frames")) for name in tensor_names("heard", count)]
     past = [graph.input(name, np.float32, layers.by_head("past")) for name in tensor_names("past", count)]
     present = [graph.output(name, np.float32, layers.by_head("total")) for name in tensor_names("present", count)]
@@ -91,9 +92,9 @@ def write_decoder(model: Any, typical: Typical, path: Path) -> None:
     x = graph.op("Add", graph.op("CastLike", x, places), places)
     for index, layer in enumerate(decoder.layers):
         own = slice(2 * index, 2 * index + 2)
-        x = layers.self_attention(x, layer, past[own], unidirectional=1, outputs=[f"mixed_{index}", *present[own]])
+        x = layers.self_attention(x, layer, [mask, *past[own]], outputs=[f"mixed_{index}", *present[own]])
         query = layers.batched(layers.norm(x, layer.encoder_attn_layer_norm), layer.encoder_attn.q_proj)
         x = layers.feed_forward(layers.attend(x, layer.encoder_attn, [query, *heard[own]]), layer)
-    last = layers.norm(graph.op("Gather", x, ints(-1)), decoder.layer_norm)
+    last = layers.norm(graph.op("Gather", x, graph.input("rows", np.int64, ["rows"])), decoder.layer_norm)
     graph.op("Identity", layers.linear(last, model.proj_out), outputs=[logits])
     graph.save()

@@ -12,14 +12,14 @@ from fieldassist.arrays import Floats
 from fieldassist.errors import FieldassistError
 from fieldassist.files import write_document
 from fieldassist.voice.audio import read_audio
-from fieldassist.voice.engine import RATE
+from fieldassist.voice.engine import PLAIN, RATE, Vocabulary
 from fieldassist.voice.whisper import Whisper, WhisperConfig
 from fieldassist_export.checkpoints import Checkpoint
 from fieldassist_export.parity import Limits, Report
 from fieldassist_export.speech import graphs
 
 CALIBRATION_CLIP, *PARITY_CLIPS = sorted(Path(__file__).with_name("clips").glob("*.ogg"))
-VOCABULARY = ("late blight", "Fusarium wilt", "aphids", "anthracnose", "root-knot nematode", "Septoria leaf spot")
+NAMES = ("late blight", "Fusarium wilt", "aphids", "anthracnose", "root-knot nematode", "Septoria leaf spot")
 LONGEST_TRANSCRIPT = 150  # tokens
 LIMITS: Limits = {"tokens": (300, np.inf), "top1": (0.97, 1), "kl": (-np.inf, 0.02), "max_feature_error": (0, 1e-3)}
 
@@ -77,7 +77,7 @@ def _typical_inputs(model: Any, features: Any, tokens: list[int]) -> graphs.Typi
 
 @torch.no_grad()
 def measure_parity(model: Any, checkpoint: Checkpoint, folder: Path) -> Report:
-    """PyTorch reads the tokens that the export wrote, with and without a prompt, from features of its own."""
+    """PyTorch reads the tokens that the export wrote, greedily and in a primed beam, from features of its own."""
     whisper, extractor = Whisper(folder), WhisperFeatureExtractor.from_pretrained(checkpoint.folder)
     exported, reference, feature_errors = [], [], []
     for clip in tqdm(PARITY_CLIPS, desc="Parity, spoken questions", unit=" clips"):
@@ -85,9 +85,9 @@ def measure_parity(model: Any, checkpoint: Checkpoint, folder: Path) -> Report:
         features, memory = _features(extractor, samples), whisper.encode(samples)
         feature_errors.append(np.abs(features[0].numpy() - whisper.features(samples)).max())
         encoded = model.model.encoder(features)
-        for prompt in (whisper.prompt(()), whisper.prompt(VOCABULARY)):
-            tokens, logits = zip(*whisper.steps(memory, prompt, LONGEST_TRANSCRIPT), strict=True)
-            read = torch.tensor([[*prompt, *tokens[:-1]]])
+        for vocabulary in (PLAIN, Vocabulary(NAMES, NAMES)):
+            tokens, logits, *_ = whisper.search(memory, vocabulary, LONGEST_TRANSCRIPT)
+            read = torch.tensor([[*whisper.prompt(vocabulary.primer), *tokens[:-1]]])
             reference.append(model(encoder_outputs=encoded, decoder_input_ids=read).logits[0, -len(tokens) :])
             exported.append(torch.from_numpy(np.stack(logits)))
     log_p, log_q = (torch.cat(logits).log_softmax(dim=-1) for logits in (reference, exported))
