@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import regex
 from rapidfuzz.distance import OSA
 
+from fieldassist.knowledge.records import Name
 from fieldassist.knowledge.schema import RELATIONS, entity, kind_of, name_of
 from fieldassist.text import base_forms, name_key
 from kg_snapshot.entities import ALIAS, DISTINCT, Entities, relation_of
@@ -15,6 +16,7 @@ from kg_snapshot.rows import Fault, Row
 from kg_snapshot.sources import STARTER
 
 SHORTEST_CHECKED = 5  # in shorter names, and in scripts without letters, one change makes another word
+MOST_COMPARED = 100
 _LETTERS = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}]+")
 
 
@@ -53,39 +55,38 @@ class Audit:
     def near_duplicates(self, distinctions: Sequence[Row]) -> Iterator[Fault]:
         """A fault where a slip would hide the row from a crop or problem that an earlier source has, else a warning."""
         apart = {frozenset([name_key(row["subject"]), name_key(row["object"])]) for row in distinctions}
-        kinds = set(map(kind_of, self._new)) - {"thing"}
-        first_rows = self._entities.first_rows
-        alike = defaultdict(list)
-        for name in self._entities.names:
+        first_rows, worst = self._entities.first_rows, dict[str, tuple[bool, str]]()
+        for new, old in self._near_pairs():
+            hosts = self._hosts.get(new, set()) & self._hosts.get(old.entity, set())
+            pairs = {frozenset(map(name_key, (name_of(new), one))) for one in (old.name, name_of(old.entity))}
+            if not pairs & apart and (not old.crop or old.crop in hosts):
+                covered = first_rows[old.entity].layer < first_rows[new].layer
+                found = covered and bool(hosts or kind_of(new) == "crop"), old.name
+                worst[new] = max(found, worst.get(new, found))
+        for new, (harmful, other) in worst.items():
+            name = name_of(new)
+            message = (
+                f'"{name}" is nearly "{other}"; correct it or, if they differ, add the row: {name}, {DISTINCT}, {other}'
+            )
+            yield first_rows[new].fault(message, warning=not harmful)
+
+    def _near_pairs(self) -> Iterator[tuple[str, Name]]:
+        """Each new entity, with the names near its own that belong to entities before it."""
+        kinds, first_rows = set(map(kind_of, self._new)) - {"thing"}, self._entities.first_rows
+        places = {found: (row.layer, row.line, found) for found, row in first_rows.items()}
+        alike: dict[int, list[Name]] = defaultdict(list)
+        for name in sorted(
+            (name for name in self._entities.names if name.entity in places), key=lambda name: places[name.entity]
+        ):
             if (kind := kind_of(name.entity)) in kinds:
-                for shape in _shapes(name.name):
-                    alike[hash((kind, shape))].append(name)
-        reported = set()
-        for names in alike.values():
-            for new in names if len(names) > 1 else ():
-                if new.entity in reported or new.name != name_of(new.entity) or not (row := self._new.get(new.entity)):
-                    continue
-                for old in names:
-                    before = first_rows.get(old.entity)
-                    if not before or old.entity == new.entity or not _is_near(new.name, old.name):
-                        continue
-                    if (before.layer, old.entity in reported) > (row.layer, False) or _later(before, row):
-                        continue
-                    if any(
-                        frozenset(map(name_key, (new.name, one))) in apart for one in (old.name, name_of(old.entity))
-                    ):
-                        continue
-                    hosts = self._hosts.get(new.entity, set()) & self._hosts.get(old.entity, set())
-                    if old.crop and old.crop not in hosts:
-                        continue
-                    harmful = before.layer < row.layer and bool(hosts or kind_of(new.entity) == "crop")
-                    reported.add(new.entity)
-                    yield row.fault(
-                        f'"{new.name}" is nearly "{old.name}"; correct it, make it an alias, '
-                        f"or add the row: {new.name}, {DISTINCT}, {old.name}",
-                        warning=not harmful,
-                    )
-                    break
+                shelves = [alike[hash((kind, shape))] for shape in _shapes(name.name)]
+                if name.entity in self._new and name.name == name_of(name.entity):
+                    others = {
+                        other for shelf in shelves for other in shelf[:MOST_COMPARED] if other.entity != name.entity
+                    }
+                    yield from ((name.entity, other) for other in others if _is_near(name.name, other.name))
+                for shelf in shelves:
+                    shelf.append(name)
 
     def doubtful_relations(self) -> Iterator[Fault]:
         """IT's own relations take any object, so a slip in one would pass unseen."""
@@ -100,10 +101,6 @@ class Audit:
             if not numeric and (relation, True) in firsts:
                 message = f'other rows give {relation} as a number, so comparisons will miss "{row["object"]}"'
                 yield row.fault(message, warning=True)
-
-
-def _later(one: Row, other: Row) -> bool:
-    return one.origin == other.origin and one.line > other.line
 
 
 def _word_set(name: str) -> str:

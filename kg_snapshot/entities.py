@@ -19,6 +19,7 @@ _RELATIONS = {name_key(relation): relation for relation in (*RELATIONS, ALIAS, D
     name_key(spelling): relation
     for spelling, relation in {"aliases": ALIAS, "favored by": "favoured by", "fertilizer": "fertiliser"}.items()
 }
+_DEFINING = ("affects", ALIAS)
 # What a bare name stands for when entities of several kinds bear it.
 _PRECEDENCE = (*NAMED_KINDS, "carrier", "family", "thing", "group")
 
@@ -54,7 +55,7 @@ class Entities:
         self.first_rows: dict[str, Row] = {}
         self._by_key = {("group", "", name_key(name_of(BANNED))): BANNED}  # (kind, crop, key)
         self._member_kinds = {BANNED: "active"}
-        self._described: dict[tuple[str, str], int] = {}  # (crop, a subject's key): the first layer to use it
+        self._taken_from: dict[tuple[str, str], int] = {}  # (crop, key): the first layer that may not make it an alias
         self._suggestions: dict[tuple[str, str], str] = {}
 
     def declare(self, rows: Sequence[Row]) -> Iterator[Fault]:
@@ -77,10 +78,7 @@ class Entities:
         for (kind, name), row in implied.items():
             if name_key(name) not in alias_keys:
                 self.named(kind, name, row)
-        for crop, subject, layer in {(row["crop"], row["subject"], row.layer) for row in rows if not row.removes}:
-            for scope in ("", name_of(self.find(crop, "crop"))):
-                key = scope, name_key(subject)
-                self._described[key] = min(layer, self._described.get(key, layer))
+        self._note_subjects(rows)
         yield from each((row for row in aliases if not row["crop"]), self._apply_aliases)
         for (kind, name), row in implied.items():
             if kind != "problem":  # which may be an alias on one crop
@@ -165,6 +163,18 @@ class Entities:
                         found.setdefault((kind, name), row)
         return found
 
+    def _note_subjects(self, rows: Sequence[Row]) -> None:
+        """A source may use its own alias as a subject, unless that row defines a problem of that name."""
+        used = {
+            (row["crop"], row["subject"], row.layer + (relation_of(row) not in _DEFINING))
+            for row in rows
+            if not row.removes and (row["crop"] or not row["implied"])
+        }
+        for crop, subject, layer in used:
+            for scope in ("", name_of(self.find(crop, "crop"))):
+                key = scope, name_key(subject)
+                self._taken_from[key] = min(layer, self._taken_from.get(key, layer))
+
     def _apply_aliases(self, row: Row) -> None:
         subject, crop = self.subject(row), self.crop(row["crop"])
         kind, faults = kind_of(subject), []
@@ -181,9 +191,8 @@ class Entities:
                         del self.names[name]
                 continue
             # Else every row about that other problem would become a row about this one.
-            if kind == "problem" and (layer := self._described.get((crop, key))) is not None:
-                taken = layer < row.layer and key != name_key(name_of(subject))
-                bearer = bearer or self.find(alias, kind) or (entity(kind, alias) if taken else subject)
+            if kind == "problem" and self._taken_from.get((crop, key), row.layer + 1) <= row.layer:
+                bearer = bearer or self.find(alias, kind) or entity(kind, alias)
             if bearer and bearer != subject:
                 faults.append(f'the alias "{alias}" already names {name_of(bearer)}')
             else:

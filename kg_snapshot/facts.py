@@ -131,8 +131,11 @@ class Facts:
         feeding = relation in ("fertiliser", "seed rate") or (measure and not row["text"] and not dosed)
         # The object of advice is shown too, where a query lists it.
         shown = f"{text} {row['caution']}" + f" {row['object']}" * (bool(row["text"]) and not measure)
-        if figure := label_figure_in(shown, feeding=feeding):
-            raise RowError(f'"{figure}" looks like a pesticide rate or interval; those belong in a label table')
+        if figure := label_figure_in(shown, feeding=feeding, spraying=relation == "treated with"):
+            raise RowError(
+                f'"{figure}" looks like a pesticide rate or interval; those belong in a label table '
+                "(and rates of seed or nutrients under the relations seed rate and fertiliser)"
+            )
         low, high, unit = self._units.read(relation, name_of(target)) if measure else (None, None, "")
         about = row["source"], crop, row["part"].lower(), row["caution"], row.reviewed
         return Fact(

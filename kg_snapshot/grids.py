@@ -6,13 +6,14 @@ import itertools
 import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from datetime import date, time, timedelta
 from pathlib import Path
 from typing import Any
 
 from kg_snapshot.rows import RowError
 
 TEXT_SUFFIXES = (".csv", ".tsv")
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls")
 SUFFIXES = (*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES, ".jsonl", ".ndjson")
 HEADER_WITHIN = 30  # rows that hold anything
 LARGEST_FILE = 2**30
@@ -35,7 +36,7 @@ def read_grids(path: Path, encoding: str, likeness: Callable[[list[str]], int]) 
     """`likeness` scores a row as a header. The separator is the one that gives the best."""
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
-        raise RowError("only .csv, .tsv, .xlsx and .jsonl tables are read")
+        raise RowError("only .csv, .tsv, .xlsx and .jsonl (one object a line) tables are read")
     if path.stat().st_size > LARGEST_FILE:
         raise RowError("this file is larger than 1 GB; split it")
     if suffix in WORKBOOK_SUFFIXES:
@@ -114,8 +115,9 @@ def _sheets(content: bytes) -> Iterator[Grid]:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))  # by content: many an .xls is an .xlsx
         for about in workbook.sheets_metadata:
             if about.typ == SheetTypeEnum.WorkSheet:
-                sheet = workbook.get_sheet_by_name(about.name)
-                rows = _unmerged(sheet.to_python(skip_empty_area=False), sheet.merged_cell_ranges or [])
+                sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=True)
+                cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+                rows = _unmerged(cells, sheet.merged_cell_ranges or [])
                 yield Grid(rows, about.name, hidden=about.visible != SheetVisibleEnum.Visible)
     except CalamineError as error:
         raise RowError(f"this is no workbook, or is damaged or has a password ({error})") from None
@@ -145,4 +147,6 @@ def _text(value: object) -> str:
             return ";\n".join(map(_text, value))
         case tuple():
             raise ValueError("a value is an object")
-    return DateCell(value)
+        case date() | time() | timedelta():
+            return DateCell(value)
+    return str(value)  # a formula's error, such as #N/A

@@ -14,7 +14,7 @@ from kg_snapshot.rows import RowError
 
 LONGEST_CELL = 2000
 _PLACEHOLDER = regex.compile(r"\{([^{}]+)\}")
-_SPREADSHEET_ERROR = regex.compile(r"#(?:N/A|NAME\?|REF!|VALUE!|DIV/0!|NUM!|NULL!|##+)")
+_SPREADSHEET_ERROR = regex.compile(r"#(?:N/A|NAME\?|REF!|VALUE!|DIV/0!|NUM!|NULL!|SPILL!|CALC!|##+)")
 
 
 @dataclass(frozen=True)
@@ -116,22 +116,29 @@ class Columns:
         )
         if missing := [column for column in self.layout.required if column not in present]:
             raise RowError(
-                f"as {self.layout.name}, the header lacks: {', '.join(missing)}; add it, or give it in a mapping file"
+                f"as {self.layout.name}, the header lacks: {', '.join(missing)}; rename a column, or use a mapping "
+                f"file (the header has: {', '.join(self._own_header)[:300]})"
             )
-        # A misspelt "caution" must not vanish. Only a mapping's author has chosen among the columns.
-        named = [*mapped, *self._values, *self._renamed, *([] if taken else unmapped)]
+        # A misspelt "caution" must not vanish, so only a mapping can leave a column out.
+        others = [name for name in unmapped if _ours(name) not in self.layout.columns or _ours(name) in mapped]
+        self.unread = [name for name in others if not mapping.ignores(name)]
+        named = [*mapped, *self._values, *self._renamed, *([] if taken else self.unread)]
         if unknown := [name for name in named if _ours(name) not in self.layout.columns]:
             raise RowError(
                 f"unknown column {', '.join(unknown)}; the columns of {self.layout.name} are: "
                 f"{', '.join(self.layout.columns)}"
             )
-        by_name = [name for name in unmapped if _ours(name) in self.layout.columns and _ours(name) not in mapped]
+        by_name = [name for name in unmapped if name not in others]
         if len(set(map(_ours, by_name))) < len(by_name):
             raise RowError("a column appears twice")
+        if both := [column for column in self._values if column in (*mapped, *map(_ours, by_name))]:
+            raise RowError(f"{', '.join(both)} is both a column and one of the mapping's values; drop one of them")
         self._cells = {_ours(name): [(["", ""], [self._index(name)])] for name in by_name}
         self._cells |= {column: self._compiled(cell) for column, cell in mapped.items()}
         self._relations = {relation: self._compiled(cell) for relation, cell in mapping.relations.items()}
-        self._unnamed = [] if taken else [index for index, name in enumerate(self._own_header) if not name]
+        self._unnamed = (
+            [] if mapping.ignores("") else [index for index, name in enumerate(self._own_header) if not name]
+        )
 
     def read(self, cells: list[str]) -> tuple[dict[str, str], dict[str, str]] | None:
         """Our columns and the mapping's relations, without the blank ones. None for a row to pass over."""

@@ -32,6 +32,7 @@ class Mapping(BaseModel):
     encoding: str = "utf-8-sig"
     decimal: Literal[".", ","] | None = None
     blank: list[str] = []
+    ignore: list[str] = []
     columns: dict[str, Cell] = {}
     values: dict[str, str] = {}
     relations: dict[str, Cell] = {}
@@ -58,6 +59,9 @@ class Mapping(BaseModel):
 
     def fits_file(self, path: Path) -> bool:
         return fnmatchcase(path.name.lower(), self.file.lower())
+
+    def ignores(self, header: str) -> bool:
+        return any(fnmatchcase(header.lower(), pattern.lower()) for pattern in self.ignore)
 
     def fits_sheet(self, sheet: str) -> bool:
         return fnmatchcase(sheet.lower(), self.sheet.lower())

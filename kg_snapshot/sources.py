@@ -13,6 +13,7 @@ from kg_snapshot.quantities import as_quantity, with_points
 from kg_snapshot.rows import Fault, Origin, Row, RowError
 
 STARTER = Path(__file__).parent / "starter"
+_TABLE_LIKE = (*SUFFIXES, ".ods", ".xlsb", ".numbers")  # the last ones are refused, rather than passed over
 _CHOICES = {
     "reviewed": {"yes": "yes", "y": "yes", "true": "yes", "1": "yes", "no": "", "n": "", "false": "", "0": ""},
     "action": {"add": "", "remove": "remove", "delete": "remove"},
@@ -43,7 +44,7 @@ def read_table(
 
 def _tables_in(folder: Path) -> list[Path]:
     """In the same order on every system, and without the hidden and lock files that programs leave."""
-    names = sorted(path.relative_to(folder).parts for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES)
+    names = sorted(path.relative_to(folder).parts for path in folder.rglob("*") if path.suffix.lower() in _TABLE_LIKE)
     return [folder.joinpath(*parts) for parts in names if not any(part.startswith((".", "~$")) for part in parts)]
 
 
@@ -75,6 +76,9 @@ def _read_file(path: Path, layout: Layout | None, layer: int, mappings: Sequence
         except RowError as error:
             yield Fault(origin, line, str(error))
             continue
+        if columns.unread:
+            unread = f"these columns are not read: {', '.join(columns.unread)}; map them, or list them under ignore"
+            yield Fault(origin, line, unread, warning=True)
         body = Grid(itertools.chain(opening[at + 1 :], grid.lines), semicolons=grid.semicolons)
         yield from _read_rows(body, origin, columns, mapping)
     if not has_table:

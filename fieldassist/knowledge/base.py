@@ -2,23 +2,20 @@
 
 import functools
 import shutil
-from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 from filelock import FileLock
 
-from fieldassist.arrays import Floats
 from fieldassist.files import sha256_of, write_atomically
-from fieldassist.knowledge import graph
+from fieldassist.knowledge import graph, vectors
 from fieldassist.knowledge.lexicon import Lexicon
 from fieldassist.knowledge.records import Fact, LabelUse, Name
 from fieldassist.knowledge.schema import entity, kind_of, name_of
-from fieldassist.knowledge.snapshot import Snapshot, text_key
+from fieldassist.knowledge.snapshot import Snapshot
 from fieldassist.models.encoder import Encoder
 
-CACHE_LAYOUT = 1  # raise it when the graph's tables or Kùzu's version change
-_CACHED = ("graph.kuzu", "keys.npy", "vectors.npy")
+CACHE_LAYOUT = 2  # raise it when the graph's tables or Kùzu's version change
+GRAPH = "graph.kuzu"
 
 
 def cache_folder(cache: Path, snapshot: Snapshot) -> Path:
@@ -35,16 +32,15 @@ def prepare_cache(cache: Path, snapshot: Snapshot) -> Path:
             return folder
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(exist_ok=True)
-        graph.create(folder / "graph.kuzu", list(snapshot.rows("facts", Fact)), snapshot.rows("labels", LabelUse))
-        vectors = snapshot.vectors()
-        np.save(folder / "keys.npy", vectors["key"])
-        np.save(folder / "vectors.npy", vectors["vector"])
+        graph.create(folder / GRAPH, snapshot.rows("facts", Fact), snapshot.rows("labels", LabelUse))
+        vectors.create(folder, snapshot)
         write_atomically(checksums, _checksums(folder))
     return folder
 
 
 def _checksums(folder: Path) -> bytes:
-    return " ".join(sha256_of(folder / name) for name in _CACHED if (folder / name).is_file()).encode()
+    hashes = [sha256_of(folder / name) for name in (GRAPH, vectors.INDEX) if (folder / name).is_file()]
+    return " ".join([*hashes, *(str(path.stat().st_size) for path in folder.glob(vectors.VECTORS))]).encode()
 
 
 class Knowledge:
@@ -52,23 +48,12 @@ class Knowledge:
         folder = prepare_cache(cache, snapshot)
         self.manifest = snapshot.manifest
         self.encoder = encoder
-        self.graph = graph.Graph(folder / "graph.kuzu")
+        self.graph = graph.Graph(folder / GRAPH)
         self.lexicon = Lexicon(snapshot.rows("names", Name))
-        self._keys = np.load(folder / "keys.npy")
-        self._vectors = np.load(folder / "vectors.npy", mmap_mode="r")
+        self.vectors = vectors.Vectors(folder, encoder)
         # Both are bounded by the snapshot, which never changes.
         self.problems = functools.cache(self._problems)
         self.subgroups = functools.cache(self._subgroups)
-
-    def vectors(self, texts: Sequence[str]) -> Floats:
-        """From the snapshot where it has them, else encoded now."""
-        keys = np.array([text_key(text) for text in texts], np.uint64)
-        rows = np.searchsorted(self._keys, keys)
-        stored = np.searchsorted(self._keys, keys, side="right") > rows
-        vectors = np.empty((len(texts), self.encoder.config.width), np.float32)
-        vectors[stored] = self._vectors[rows[stored]]
-        vectors[~stored] = self.encoder.embed([texts[index] for index in np.flatnonzero(~stored).tolist()])
-        return vectors
 
     def hosts(self, problem: str) -> list[str]:
         return sorted({name_of(fact.object) for fact in self.graph.facts_of(problem, "affects")})

@@ -3,7 +3,7 @@
 import csv
 import itertools
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 from operator import attrgetter
 from pathlib import Path
@@ -32,29 +32,40 @@ def _database(path: Path, *, read_only: bool) -> kuzu.Database:
     return kuzu.Database(str(path), read_only=read_only, buffer_pool_size=pool, max_db_size=2**34)
 
 
-def create(path: Path, facts: Sequence[Fact], labels: Iterable[LabelUse]) -> None:
-    ends = {end for fact in facts for end in (fact.subject, fact.object)}
+def create(path: Path, facts: Iterable[Fact], labels: Iterable[LabelUse]) -> None:
     fact_row, label_row = (attrgetter(*(field.name for field in fields(kind))) for kind in (Fact, LabelUse))
-    with _database(path, read_only=False) as database, kuzu.Connection(database) as connection:
-        connection.execute("CREATE NODE TABLE Entity(id STRING, kind STRING, PRIMARY KEY(id))")
-        connection.execute(f"CREATE REL TABLE Fact(FROM Entity TO Entity, {_columns(Fact)})")
-        connection.execute(f"CREATE NODE TABLE LabelUse({_columns(LabelUse)}, PRIMARY KEY(id))")
-        _copy(connection, "Entity", ((end, kind_of(end)) for end in sorted(ends)))
-        _copy(connection, "Fact", ((fact.subject, fact.object, *fact_row(fact)) for fact in facts))
-        _copy(connection, "LabelUse", map(label_row, labels))
+    ends: set[str] = set()
+
+    def edges() -> Iterator[Sequence[object]]:
+        for fact in facts:
+            ends.update((fact.subject, fact.object))
+            yield fact.subject, fact.object, *fact_row(fact)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        edge_file = _written(Path(scratch, "facts.csv"), edges())
+        files = {
+            "Entity": _written(Path(scratch, "entities.csv"), ((end, kind_of(end)) for end in sorted(ends))),
+            "Fact": edge_file,
+            "LabelUse": _written(Path(scratch, "labels.csv"), map(label_row, labels)),
+        }
+        ends.clear()
+        with _database(path, read_only=False) as database, kuzu.Connection(database) as connection:
+            connection.execute("CREATE NODE TABLE Entity(id STRING, kind STRING, PRIMARY KEY(id))")
+            connection.execute(f"CREATE REL TABLE Fact(FROM Entity TO Entity, {_columns(Fact)})")
+            connection.execute(f"CREATE NODE TABLE LabelUse({_columns(LabelUse)}, PRIMARY KEY(id))")
+            for table, file in files.items():
+                literal = file.as_posix().replace("\\", "\\\\").replace("'", "\\'")  # COPY takes no parameter
+                connection.execute(f"""COPY {table} FROM '{literal}' (header=false, auto_detect=false, escape='"')""")
 
 
 def _columns(record: Any) -> str:
     return ", ".join(f"`{field.name}` {_COLUMN_TYPES[field.type]}" for field in fields(record))
 
 
-def _copy(connection: kuzu.Connection, table: str, rows: Iterable[Sequence[object]]) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "rows.csv")
-        with path.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerows(rows)
-        literal = path.as_posix().replace("\\", "\\\\").replace("'", "\\'")  # COPY takes no parameter
-        connection.execute(f"""COPY {table} FROM '{literal}' (header=false, auto_detect=false, escape='"')""")
+def _written(path: Path, rows: Iterable[Sequence[object]]) -> Path:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows(rows)
+    return path
 
 
 def _present(row: dict[str, Any]) -> dict[str, Any]:
