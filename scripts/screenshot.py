@@ -12,21 +12,22 @@ from fieldassist.app.main import FieldApp
 from fieldassist.home import Home
 
 TARGET = Path(__file__).parents[1] / "docs" / "screenshot.svg"
-QUESTIONS = ("How do I control early blight?", "small round spots with grey centres on the lower leaves")
+QUESTIONS = ("How do I control early blight?", "brown spots on the lower leaves")
 
 
 async def draw(home: Home) -> str:
     app = FieldApp(Desk(home))
     app.history.change(crop="tomato", evidence=True)
-    async with app.run_test(size=(124, 38)) as pilot:
+    async with app.run_test(size=(124, 42)) as pilot:
         console = app.screen
         assert isinstance(console, Console)
         for question in QUESTIONS:
             console.prompt.fill(question)
             await pilot.press("enter")
             await pilot.pause(1)
-            await app.workers.wait_for_complete()
-        await pilot.press("shift+up")
+            while console.thread.latest and console.thread.latest.running:
+                await pilot.pause(0.2)
+        await pilot.press("shift+up")  # the evidence of the first answer
         await pilot.pause(1)
         return app.export_screenshot()
 

@@ -100,8 +100,8 @@ class Console(Screen[None]):
         if turn is not self.thread.latest:
             return
         self._conversation = turn.conversation
-        self.thread.pick(turn)
-        self.evidence.show(turn.answer)
+        if turn is self.thread.picked:
+            self.evidence.show(turn.answer)
         self._offer(turn)
         if turn.answer and self._history.now.read_aloud and not self.voice.listening:
             self.voice.toggle_reading(turn.answer)
@@ -199,6 +199,7 @@ class Console(Screen[None]):
         self._suggest()
 
     async def _ask(self, question: str) -> None:
+        self.app.clear_notifications()  # they would cover the answer's first lines
         self.voice.dismiss()
         self._offer(None)
         self.prompt.focus()

@@ -34,7 +34,7 @@ def review(facts: Sequence[Evidence]) -> Content:
 def bar(share: float, width: int, style: str = "$primary") -> Content:
     """It reads without colour, too."""
     filled = round(min(1, max(0, share)) * width)
-    return Content.assemble(("█" * filled, style), ("·" * (width - filled), FAINT))
+    return Content.assemble(("■" * filled, style), ("·" * (width - filled), FAINT))
 
 
 def turn_page(pane: Widget, step: int) -> None:

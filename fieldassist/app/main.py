@@ -3,9 +3,11 @@
 import asyncio
 import functools
 import os
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, redirect_stderr, suppress
+from pathlib import Path
 from typing import Any, ClassVar
 
 from textual.app import App, SystemCommand
@@ -59,10 +61,29 @@ class FieldApp(App[None]):
         yield SystemCommand("Quit (Ctrl+Q)", "", self.action_quit)
 
 
+@contextmanager
+def _screen_to_itself() -> Iterator[None]:
+    """Textual draws on stderr, where ALSA prints its complaints and which sounddevice shuts for a while.
+
+    So the app draws on stdout, and native libraries write to nowhere.
+    """
+    stream, descriptor = sys.__stderr__, os.dup(2)
+    with Path(os.devnull).open("wb") as nowhere, redirect_stderr(sys.stdout):
+        os.dup2(nowhere.fileno(), 2)
+        sys.__stderr__ = sys.__stdout__  # type: ignore[misc]
+        try:
+            yield
+        finally:
+            sys.__stderr__ = stream  # type: ignore[misc]
+            os.dup2(descriptor, 2)
+            os.close(descriptor)
+
+
 def run(home: Home) -> int:
     """Gives the exit status."""
     app = FieldApp(Desk(home))
-    app.run(loop=asyncio.new_event_loop())  # with its own loop, Textual would wait for every worker
+    with _screen_to_itself():
+        app.run(loop=asyncio.new_event_loop())  # with its own loop, Textual would wait for every worker
     with suppress(FieldassistError, OSError):  # the app has shown it
         app.history.save()
     # A model that is loading or a slow download cannot be interrupted, but each is safe to kill.

@@ -41,7 +41,7 @@ class Thread(VerticalScroll, can_focus=False):
         if self.latest:
             self.latest.cancel()
         self.latest, self._held, self._put = turn, turn, int(self.scroll_y)
-        self.pick(turn)
+        self._pick(turn)
         await self.mount(turn)
         await self.remove_children(list(self.query(Turn))[:-MOST_TURNS])
 
@@ -49,7 +49,7 @@ class Thread(VerticalScroll, can_focus=False):
         self.latest = self.picked = self._held = None
         await self.remove_children("Turn, .remark")
 
-    def pick(self, turn: Turn) -> None:
+    def _pick(self, turn: Turn) -> None:
         if self.picked:
             self.picked.remove_class("picked")
         self.picked = turn.add_class("picked")
@@ -58,7 +58,7 @@ class Thread(VerticalScroll, can_focus=False):
         turns = list(self.query(Turn))
         if self.picked in turns:
             self._held = turn = turns[min(max(0, turns.index(self.picked) + step), len(turns) - 1)]
-            self.pick(turn)
+            self._pick(turn)
             self._settle()
         return self.picked
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from fieldassist.understanding.conversation import Conversation
 
 RANK_BAR = 16
+LEAST_RANKED = 0.01
 
 
 def cited(sentence: Sentence) -> Content:
@@ -32,7 +33,7 @@ def cited(sentence: Sentence) -> Content:
 def _ranking(candidates: Sequence[Candidate]) -> Iterator[Widget]:
     """Equal scores are a list to choose from, or problems that were named: no ranking."""
     if len({candidate.score for candidate in candidates}) > 1:
-        for candidate in candidates:
+        for candidate in (candidate for candidate in candidates if candidate.score >= LEAST_RANKED):
             lead = bar(candidate.score, RANK_BAR) + f" {min(candidate.score, 0.99):4.0%} "
             yield Hanging(lead, plain(capitalised(candidate.name)), "rank")
 
@@ -133,7 +134,7 @@ class Turn(VerticalGroup):
         self.mount_all(widgets, before=self._progress)
 
     def _flag_review(self, facts: Sequence[Evidence]) -> None:
-        flag = Content.assemble("  ", ("facts ", CAUTION), review(facts))
+        flag = Content.assemble("  ", ("(facts ", CAUTION), review(facts), (")", CAUTION))
         self._asked.update(plain(self.question) + ("" if all(fact.reviewed for fact in facts) else flag))
 
     def _break_off(self, reason: str, kind: str) -> None:

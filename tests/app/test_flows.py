@@ -88,6 +88,18 @@ async def test_citations_open_by_click_and_for_earlier_answers_by_key(scripted):
         await user.sees("f1 in farm-")
 
 
+async def test_an_earlier_answer_stays_picked_while_a_later_one_ends(scripted, script):
+    async with scripted() as user:
+        await user.ask(QUESTION)
+        script.pause_before = 3
+        await user.type("brown spots")
+        await user.send("enter")
+        await user.press("f5", "shift+up")
+        script.go_on.set()
+        await user.finished()
+        assert "2 kept, 1 dropped" in user.screen
+
+
 async def test_crop_history_and_theme_survive_a_restart(scripted, script):
     async with scripted() as user:
         await user.press("f3")

@@ -1,11 +1,16 @@
 """The app on the real assistant."""
 
+import os
+import select
 import subprocess
 import sys
 import threading
 
+import pytest
+
 from fieldassist import Assistant
 from fieldassist.app.desk import Desk
+from fieldassist.app.history import History
 from fieldassist.app.turn import Turn
 
 EMERGENCY = "My son drank some of the pesticide"
@@ -38,7 +43,6 @@ async def test_emergency_advice_needs_no_pack_or_snapshot(opened, empty_home):
     async with opened(Desk(empty_home)) as user:
         assert "not set up" in user.screen and "not ready" in user.screen
         await user.press("f2", "f3", "f4", "f5", "f5", "f6", "f7")
-        user.app.clear_notifications()
         assert await user.ask("How do I control late blight in potato?") is None
         await user.ask(EMERGENCY)
         assert "Call your local emergency number now" in user.screen
@@ -68,6 +72,27 @@ def test_the_app_starts_without_importing_the_core():
     code = "import sys, fieldassist.cli.main, fieldassist.app.main; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "textual.app" in modules and not {"numpy", "kuzu", "tokenizers", "httpx", "typer"} & set(modules)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_the_bare_command_runs_in_a_terminal_whatever_becomes_of_stderr(empty_home):
+    """sounddevice shuts stderr while it looks for a microphone."""
+    master, slave = os.openpty()
+    command, size = [sys.executable, "-m", "fieldassist"], {"COLUMNS": "80", "LINES": "24"}
+    app = subprocess.Popen(command, stdin=slave, stdout=slave, stderr=subprocess.DEVNULL, env=os.environ | size)
+    try:
+        for keys, awaited in (("", b"describe what"), (f"{EMERGENCY}\r", b"poisoning. Call"), ("\x11", b"\x1b[?1049l")):
+            os.write(master, keys.encode())
+            output = b""
+            while awaited not in output:
+                assert select.select([master], [], [], 60)[0], output
+                output += os.read(master, 2**16)
+        assert app.wait(60) == 0
+    finally:
+        app.kill()
+        os.close(master)
+        os.close(slave)
+    assert History(empty_home).now.questions == [EMERGENCY]
 
 
 def test_without_a_terminal_it_says_what_to_use(cli):
