@@ -56,7 +56,8 @@ class Sentence(BaseModel):
         return "- " if self.kind in ("written", "quoted", "label") else ""
 
     def __str__(self) -> str:
-        return f"{self.heading and self.heading + ':' + chr(10)}{self.bullet}{self.text}{self.marks}"
+        line = f"{self.bullet}{self.text}{self.marks}"
+        return f"{self.heading}:\n{line}" if self.heading else line
 
 
 class Answer(BaseModel):

@@ -33,6 +33,7 @@ from fieldassist.understanding.reading import LONGEST_QUESTION, cleaned
 
 class Parts(NamedTuple):
     current: Current
+    settings: Settings
     pack: Pack
     knowledge: Knowledge
     interpreter: Interpreter
@@ -94,20 +95,17 @@ class Assistant:
     ) -> Generator[Event, None, None]:
         """`Understood`, `Facts`, each `Sentence`, then `Done`. Close the generator to cancel."""
         watch, conversation = _Stopwatch(), conversation or Conversation()
-        settings = Settings()
-        with suppress(InstallError):  # nothing may stand before the emergency advice
-            settings = self.settings
-        if is_exposure(one_line(question[: 2 * LONGEST_QUESTION]), settings):
-            yield from _emergency(question, settings, watch)
+        if self.is_emergency(question):
+            yield from _emergency(question, self._emergency_settings(), watch)
             return
         text, current_crop = cleaned(question), one_line(crop or "")[:200]
         with watch.stage("load"):
             self.refresh()
-            _, pack, knowledge, interpreter, router = self.parts
+            *_, pack, knowledge, interpreter, router = self.parts
         with watch.stage("understand"):
             request = interpreter.interpret(text, current_crop, conversation)
         if request.intent == "exposure":
-            yield from _emergency(question, settings, watch)
+            yield from _emergency(question, self.settings, watch)
             return
         with watch.stage("retrieve"):
             outline = router.outline(request, request.topics[0].crop if current_crop else "")
@@ -158,15 +156,16 @@ class Assistant:
         )
         yield Done(answer)
 
+    def is_emergency(self, question: str) -> bool:
+        """By rules alone, so it needs no models and may be called while an answer is being written."""
+        return is_exposure(one_line(question[: 2 * LONGEST_QUESTION]), self._emergency_settings())
+
     def refresh(self) -> None:
         """Take up changed settings, or a new snapshot or pack. This runs between two answers, never within one."""
-        if "parts" not in self.__dict__:
-            return
-        loaded, current, settings = self.parts, self.home.current(), read_settings(self.home.settings_file)
-        if (loaded.current, self.settings) != (current, settings):
+        loaded = self.__dict__.get("parts")
+        if loaded and (loaded.current, loaded.settings) != ((current := self.home.current()), self.settings):
             contexts = self.__dict__.get("contexts")
             self.close()
-            self.settings = settings
             if contexts and loaded.current.pack == current.pack:
                 self.contexts = contexts
 
@@ -176,7 +175,7 @@ class Assistant:
         self.__dict__.pop("contexts", None)
         self._lease.close()
 
-    @functools.cached_property
+    @property
     def settings(self) -> Settings:
         return read_settings(self.home.settings_file)
 
@@ -185,19 +184,27 @@ class Assistant:
         current = self.home.current()
         self._lease.close()
         self._lease = self.home.lease(current)  # so that a sync's clean-up leaves these files alone
-        banned = [*self.settings.banned_actives, *current.banned_actives]
-        settings = self.settings.model_copy(update={"banned_actives": banned})
+        settings = self.settings
+        with_bans = settings.model_copy(update={"banned_actives": [*settings.banned_actives, *current.banned_actives]})
         pack = Pack(self.home.pack_folder(current.pack), self.home.stamps)
         snapshot = Snapshot(self.home.snapshot_file(current.snapshot))
         snapshot.require_encoders(pack)
         knowledge = Knowledge(snapshot, self.home.cache, Encoder(pack.verified("encoder")))
         interpreter = Interpreter(knowledge, Classifier(pack.verified("classifier")))
-        return Parts(current, pack, knowledge, interpreter, Router(knowledge, interpreter.resolver, settings))
+        return Parts(
+            current, settings, pack, knowledge, interpreter, Router(knowledge, interpreter.resolver, with_bans)
+        )
 
     @functools.cached_property
     def contexts(self) -> Contexts:
         decoder = load_decoder(self.parts.pack, gpu=self.parts.knowledge.encoder.on_gpu)
         return Contexts(Context(decoder), Context(decoder))
+
+    def _emergency_settings(self) -> Settings:
+        """Not even a damaged settings file may stand before the emergency advice."""
+        with suppress(InstallError):
+            return self.settings
+        return Settings()
 
     def _lines(
         self, outline: Outline, contexts: Contexts | None, transcript: Transcript, watch: _Stopwatch

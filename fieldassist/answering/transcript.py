@@ -1,5 +1,6 @@
 """Collects the lines of an answer, numbering what they cite."""
 
+import math
 from collections.abc import Iterator
 
 from fieldassist.answer import Evidence, Sentence, WeighedPath
@@ -12,16 +13,11 @@ from fieldassist.safety.labels import label_text
 
 
 def evidence(record: Fact | LabelUse) -> Evidence:
-    is_fact = isinstance(record, Fact)
-    return Evidence(
-        id=record.id,
-        text=record.full_text if isinstance(record, Fact) else label_text(record),
-        source=record.source,
-        reviewed=record.reviewed,
-        subject=name_of(record.subject) if isinstance(record, Fact) else record.product,
-        relation=record.relation if is_fact and isinstance(record, Fact) else "label use",
-        crop=record.crop or None,
-    )
+    if isinstance(record, Fact):
+        about = {"text": record.full_text, "subject": name_of(record.subject), "relation": record.relation}
+    else:
+        about = {"text": label_text(record), "subject": record.product, "relation": "label use"}
+    return Evidence(id=record.id, source=record.source, reviewed=record.reviewed, crop=record.crop or None, **about)
 
 
 class Transcript:
@@ -71,7 +67,7 @@ class Transcript:
                     facts=[fact.id for fact in path.facts],
                     text=path.text,
                     similarity=round(float(weighing.similarity[index]), 3),
-                    entropy_gain=None if gain != gain else round(gain, 3),
+                    entropy_gain=None if math.isnan(gain) else round(gain, 3),
                     score=round(score, 3),
                     kept=shown,
                     reason=reason,
