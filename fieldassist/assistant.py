@@ -101,7 +101,8 @@ class Assistant:
         text, current_crop = cleaned(question), one_line(crop or "")[:200]
         with watch.stage("load"):
             self.refresh()
-            *_, pack, knowledge, interpreter, router = self.parts
+            parts = self.parts
+        pack, knowledge, interpreter, router = parts.pack, parts.knowledge, parts.interpreter, parts.router
         with watch.stage("understand"):
             request = interpreter.interpret(text, current_crop, conversation)
         if request.intent == "exposure":

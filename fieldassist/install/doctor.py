@@ -86,7 +86,7 @@ def decoder(assistant: Assistant) -> Verdict:
 
 
 def gpu(assistant: Assistant) -> Verdict:
-    _, pack, knowledge, *_ = assistant.parts
+    pack, knowledge = assistant.parts.pack, assistant.parts.knowledge
     installed = sessions.installed_runtimes()
     if assistant.contexts.probe.decoder.session.provider == sessions.CUDA:
         return "ok", "CUDA works"
