@@ -210,25 +210,34 @@ class Assistant:
     def _lines(
         self, outline: Outline, contexts: Contexts | None, transcript: Transcript, watch: _Stopwatch
     ) -> Generator[Line, None, None]:
-        register, blocks = self.parts.router.register, outline.blocks
         # The question back comes last, where the reader replies to it.
-        asking = [block for block in blocks if isinstance(block, Line) and block.kind == "question" and not block.cites]
-        for block in blocks:
-            if isinstance(block, Line):
-                yield from [block] * (block not in asking)
-                continue
-            if contexts:
-                with watch.stage("filter"):
-                    block = replace(block, weighing=with_entropy(block.weighing, contexts.probe, block.question))
-            selection = select(block)
-            transcript.explain(block, selection)
-            with watch.stage("write"):
-                yield from write(block.question, selection, contexts.writer if contexts else None)
-            sprays = any(fact.relation == "treated with" for fact in selection.own)
-            if sprays and (missing := notice(register.no_row(block.crop, block.subject))) not in blocks:
-                yield from [missing] * (not register.uses(block.crop, block.subject))
+        asking = [block for block in outline.blocks if isinstance(block, Line) and block.kind == "question"]
+        for block in outline.blocks:
+            if isinstance(block, Enquiry):
+                lines = self._worded(block, contexts, transcript, watch)
+                yield from (line for line in lines if line.cites or line not in outline.blocks)
+            elif block not in asking:
+                yield block
+        for line in asking:
+            transcript.cite(line)
         yield from transcript.review_notice()
         yield from asking
+
+    def _worded(
+        self, enquiry: Enquiry, contexts: Contexts | None, transcript: Transcript, watch: _Stopwatch
+    ) -> Iterator[Line]:
+        if contexts:
+            with watch.stage("filter"):
+                enquiry = replace(enquiry, weighing=with_entropy(enquiry.weighing, contexts.probe, enquiry.question))
+        selection = select(enquiry)
+        transcript.explain(enquiry, selection)
+        with watch.stage("write"):
+            yield from write(enquiry.question, selection, contexts.writer if contexts else None)
+        if more := enquiry.weighing.crowded_out:
+            yield notice(f"{more} more facts fit this question. Ask a narrower one to see them.")
+        register, sprays = self.parts.router.register, any(fact.relation == "treated with" for fact in selection.own)
+        if sprays and not register.uses(enquiry.crop, enquiry.subject):
+            yield notice(register.no_row(enquiry.crop, enquiry.subject))
 
 
 def _emergency(question: str, settings: Settings, watch: _Stopwatch) -> Iterator[Event]:

@@ -55,13 +55,9 @@ class Diagnostician:
         return outline
 
     def choose(self, request: Request, topic: Topic, problems: Sequence[str]) -> Outline:
-        """Ask which of these a vague name means. A snapshot's own order is unknown, so the words decide."""
+        """Ask which of these a vague name means, in the tables' order."""
         crop, knowledge = topic.crop, self._knowledge
         signs = {fact.subject: fact for fact in reversed(knowledge.graph.problem_facts(crop, ["symptom"]))}
-        if topic.problem:
-            vectors = knowledge.vectors([f"{name_of(problem)}" for problem in problems])
-            nearness = vectors @ knowledge.encoder.embed([topic.problem])[0]
-            problems = [problem for _, problem in sorted(zip(-nearness, problems, strict=True))]
         vague = topic.problem_name
         opening = f'On {crop}, "{vague}" may mean:' if vague else f"Problems on record for {crop}:"
         lines: list[Line | Enquiry] = [Line("title", opening)]

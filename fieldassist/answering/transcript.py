@@ -35,8 +35,11 @@ class Transcript:
     def text(self) -> str:
         return "\n".join(map(str, self.sentences))
 
+    def cite(self, line: Line) -> list[int]:
+        return [self._numbers.setdefault(record, len(self._numbers) + 1) for record in line.cites]
+
     def add(self, line: Line) -> Sentence:
-        citations = [self._numbers.setdefault(record, len(self._numbers) + 1) for record in line.cites]
+        citations = self.cite(line)
         heading = line.heading if line.heading != self._heading else ""
         self._heading = line.heading
         self.sentences.append(Sentence(kind=line.kind, text=line.text, citations=citations, heading=heading))

@@ -23,7 +23,7 @@ from fieldassist.text import content_stems
 
 PROBE_TOKENS = 8
 MOST_PROBED = 12
-MOST_KEPT = 8
+MOST_KEPT = 14
 PROBE_BAR = 0.15  # as shares of the best path's score
 KEEP_BAR = 0.45
 FEATURES = (
@@ -84,6 +84,10 @@ class Weighing:
     def best(self, bar: float = KEEP_BAR, most: int = MOST_KEPT) -> list[int]:
         leaders = np.argsort(-self.scores, kind="stable")[:most]
         return sorted(leaders[self.scores[leaders] >= bar * self.scores.max()].tolist())
+
+    @property
+    def crowded_out(self) -> int:
+        return len(self.best(most=len(self.paths))) - len(self.best())
 
 
 @functools.cache
