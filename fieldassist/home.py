@@ -9,6 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 from platformdirs import user_data_path
+from pydantic import Field
 
 from fieldassist.errors import InstallError
 from fieldassist.files import FileName, Versioned, read_versioned, write_document
@@ -17,7 +18,7 @@ from fieldassist.files import FileName, Versioned, read_versioned, write_documen
 class Current(Versioned):
     pack: FileName
     snapshot: FileName
-    banned_actives: list[str] = []  # by the newest release, even while an older snapshot is current
+    banned_actives: list[str] = Field(default_factory=list)  # by the newest release, even after a rollback
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Brings files from a source onto the disk, resuming where it can, and hands over only verified ones."""
 
 import errno
-import os
 import shutil
 from collections.abc import Callable, Iterable
 from contextlib import closing
@@ -81,6 +80,3 @@ class Downloads:
                         self._progress(self.fetched, max(self.fetched, self._expected))
             if file.tell() < blob.size:
                 raise Refused("truncated", f"{blob.path} ends after {file.tell()} of {blob.size} bytes.")
-            file.flush()
-            if blob.size > 2**20:  # model files are linked into place, and not hashed again at every start
-                os.fsync(file.fileno())

@@ -62,10 +62,10 @@ class Release(Contents, frozen=True):
 
 class Manifest(Versioned):
     sequence: int = 0
-    releases: list[Release] = []  # oldest first
-    withdrawn: list[Contents] = []
-    revoked: list[PublicKey] = []
-    banned_actives: dict[Channel, list[str]] = {}  # by the channel's newest release, even if it was withdrawn
+    releases: list[Release] = Field(default_factory=list)  # oldest first
+    withdrawn: list[Contents] = Field(default_factory=list)
+    revoked: list[PublicKey] = Field(default_factory=list)
+    banned_actives: dict[Channel, list[str]] = Field(default_factory=dict)  # of the newest, withdrawn or not
 
     def offered(self, channel: Channel) -> list[Release]:
         """Newest first. Pilot laptops take stable releases too."""

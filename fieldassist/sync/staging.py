@@ -108,6 +108,8 @@ def _fill_pack(home: Home, folder: Path, manifest: PackManifest, downloads: Down
         path.unlink(missing_ok=True)
         try:
             os.link(here[blob], path)  # an unchanged model takes no more room
+            with path.open("ab") as linked:
+                os.fsync(linked.fileno())
         except OSError:
             with here[blob].open("rb") as original, replacing(path) as copy:
                 shutil.copyfileobj(original, copy)

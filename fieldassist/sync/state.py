@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from pydantic import Field
+
 from fieldassist.files import FileName, Versioned, read_versioned, write_document
 from fieldassist.home import Home
 from fieldassist.settings import Channel
@@ -20,9 +22,9 @@ class State(Versioned):
     """Always saved before the pointer moves, so it is right whether or not the pointer then does."""
 
     trust: Trust = Trust()
-    history: list[Installed] = []  # oldest first
+    history: list[Installed] = Field(default_factory=list)  # oldest first
     declined: Installed | None = None  # the newest that `rollback` left
-    news: list[str] = []  # of the last in the history
+    news: list[str] = Field(default_factory=list)  # of the last in the history
 
     def wanted(self, manifest: Manifest, channel: Channel, current: Installed | None) -> Release | None:
         """The release to run, or None to stay."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from fieldassist.errors import FieldassistError, InstallError
 from fieldassist.home import Current, Home
 from fieldassist.knowledge.base import prepare_cache
+from fieldassist.knowledge.changes import changes
 from fieldassist.knowledge.snapshot import Snapshot
 from fieldassist.settings import read_settings
 from fieldassist.sync.cleaning import clean_up, downloads_folder
@@ -18,6 +19,7 @@ from fieldassist.sync.staging import stage, whole_pack, whole_snapshot
 from fieldassist.sync.state import Installed, State, read_state, save_state
 
 PATIENCE = 30  # seconds to wait for another sync, which is mostly fetching the same release
+WITHDRAWN = "IT withdrew the knowledge that this laptop had."
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ def _stay(home: Home, state: State, bans: list[str]) -> SyncResult:
         raise InstallError("The source offers no release on this laptop's channel. Ask IT to publish one.")
     if state.trust.is_withdrawn(current):
         version = _go_back(home, state, current, bans).manifest.version
-        return SyncResult(True, version, ["IT withdrew the knowledge that this laptop had."])
+        return SyncResult(True, version, [WITHDRAWN])
     if bans != home.bans():
         home.make_current(Current(pack=current.pack, snapshot=current.snapshot, banned_actives=bans))
     return SyncResult(False, Snapshot(home.snapshot_file(current.snapshot)).manifest.version, held=bool(state.declined))
@@ -124,12 +126,10 @@ def _go_back(home: Home, state: State, current: Installed, bans: list[str]) -> S
 def _news(home: Home, state: State, current: Installed | None, new: Installed, snapshot: Snapshot) -> list[str]:
     if not current:
         return []
-    news = ["IT withdrew the knowledge that this laptop had."] * state.trust.is_withdrawn(current)
+    news = [WITHDRAWN] * state.trust.is_withdrawn(current)
     news += ["The models were updated."] * (new.pack != current.pack)
     with suppress(InstallError):  # a damaged old snapshot must not keep the new one out
         if new.snapshot != current.snapshot:
-            from fieldassist.knowledge.changes import changes
-
             news += changes(Snapshot(home.snapshot_file(current.snapshot)), snapshot)
     return news
 
