@@ -16,7 +16,7 @@ from fieldassist.text import base_forms, capitalised, listed, name_key
 from fieldassist.understanding.planner import KIND_WORDS, Planner
 from fieldassist.understanding.problems import ProblemResolver
 from fieldassist.understanding.relations import Unplannable
-from fieldassist.understanding.request import CROP_INTENTS, PLAN_INTENTS, Request, Topic
+from fieldassist.understanding.request import CROP_INTENTS, PLAN_INTENTS, PROBLEM_INTENTS, Request, Topic
 
 MOST_TOPICS = 4
 MOST_CROP_OPTIONS = 8
@@ -97,6 +97,8 @@ class Router:
         crop, phrase = topic.crop, topic.problem
         if request.variety and not phrase and request.intent in (*CROP_INTENTS, "overview", *_OUT_OF_SCOPE):
             return self._adviser.about(request.variety, crop, "crop_facts", request)
+        if request.intent in PROBLEM_INTENTS and (problem := self._resolver.hostless(phrase, crop)):
+            return self._adviser.about(problem, "", request.intent, request)
         if not crop:
             return self._without_crop(request, phrase)
         if not self._knowledge.covers(crop):
@@ -163,6 +165,8 @@ class Router:
     def _about_crop(self, request: Request, crop: str) -> Outline:
         intent = request.intent if request.intent in INTENTS and request.intent != "overview" else "crop_facts"
         outline = self._adviser.about(entity("crop", crop), crop, intent, request)
+        if outline.status == "unknown" and intent == "crop_facts" and (problems := self._knowledge.problems(crop)):
+            return self._diagnostician.choose(replace(request, intent="overview"), Topic(crop), list(problems))
         return self._no_regional(intent, crop) if outline.status == "unknown" and intent in _REGIONAL else outline
 
     def _has_regional(self, intent: str) -> bool:

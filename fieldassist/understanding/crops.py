@@ -62,11 +62,14 @@ class CropFinder:
             inside = [mention for mention in free if overlap(mention.words, span.words)]
             self._read_span(reading, span, inside, in_problems, found)
         known = {name: at for name, at in found.crops.items() if self._lexicon.lookup(name_key(name), ["crop"])}
-        if len(reading.words) > SHORT_QUESTION:  # in a long story, places and varieties get tagged as crops too
+        if (
+            len(reading.words) > SHORT_QUESTION and reading.spans
+        ):  # in a long story, places and varieties get tagged as crops too
             found.mentioned += untagged
             found.crops = known or found.crops
         elif not found.crops:
-            found.crops = untagged
+            # A name of one character, such as 梨, is often just a part of another word.
+            found.crops = {name: at for name, at in untagged.items() if len(name) > 1} or untagged
         if found.doubt and set(found.doubt.crops) <= known.keys():
             found.doubt = None
         return found
@@ -75,11 +78,8 @@ class CropFinder:
         """A mistyped crop that the tagger missed."""
         found = CropFinding()
         for at, word in enumerate(reading.words):
-            if (
-                not reading.roles(range(at, at + 1))
-                and not self._is_word(word.text)
-                and self._correct(word.text, at, found)
-            ):
+            stray = len(word.text) > 3 and not self._is_word(word.text) and not reading.roles(range(at, at + 1))
+            if stray and not self._lexicon.lookup(name_key(word.text)) and self._correct(word.text, at, found):
                 return found.doubt or Doubt(word.text, tuple(found.crops))
         return None
 

@@ -21,7 +21,7 @@ from fieldassist.understanding.diagnosis import described
 from fieldassist.understanding.followups import continued
 from fieldassist.understanding.planner import KIND_WORDS
 from fieldassist.understanding.problems import ProblemResolver, problem_mentions, problem_phrases
-from fieldassist.understanding.reading import Reader
+from fieldassist.understanding.reading import NEAR_ENOUGH, Reader
 from fieldassist.understanding.request import ABOUT_A_PROBLEM, PROBLEM_INTENTS, Doubt, Request, Topic
 
 _GIVING_WAY = (
@@ -96,6 +96,8 @@ class Interpreter:
         if intent in ("varieties", "other", "cultivation") and self._knowledge.lexicon.keys("variety"):
             kinds = {KIND_WORDS.get(base_form(word.text)) for word in reading.words}
             return "list" if intent == "varieties" or "variety" in kinds else intent
+        if intent in ("overview", "diagnose") and not (phrases or named.crops or mostly_latin(reading.text)):
+            return intent if reading.intents[intent] > NEAR_ENOUGH else "other"
         if intent == "other" and any(map(self._knowledge.problems, named.crops)) and reading.tagged("symptom"):
             return "diagnose"
         if intent in ABOUT_A_PROBLEM and not phrases and reading.tagged("symptom"):
@@ -109,7 +111,8 @@ class Interpreter:
         given = self.crops.named(current) if current else CropFinding({earlier: 0} if earlier else {})
         crop, problem = next(iter(given.crops), ""), request.topics[0].problem
         hosts = self.resolver.hosts(problem) if named.embedded else []
-        if named.embedded and crop not in hosts and (self._knowledge.problems(named.embedded[0]) or not hosts):
+        fits_embedded = hosts and self.resolver.resolve(problem, named.embedded[0]).problems
+        if named.embedded and crop not in hosts and (fits_embedded or not hosts):
             # "Rice blast" is asked of rice, but "cucumber mosaic virus" may be asked of the current crop.
             outright = any(
                 name_key(request.reading.quote(span.words))

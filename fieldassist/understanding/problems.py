@@ -100,6 +100,12 @@ class ProblemResolver:
             return []
         return sorted({crop for name in names for crop in ([name.crop] if name.crop else self.hosts(name.entity))})
 
+    def hostless(self, phrase: str, crop: str) -> str:
+        """A problem of exactly this name that no table ties to a crop, unless another crop is named."""
+        names = self._lexicon.lookup(name_key(phrase.removeprefix("problem:")), ["problem"])
+        found = [name.entity for name in names if not self._knowledge.hosts(name.entity)]
+        return found[0] if len(found) == 1 and name_key(name_of(found[0])).startswith(name_key(crop)) else ""
+
     def is_known(self, phrase: str) -> bool:
         return not self._speller.vocabulary.isdisjoint(self._speller.respelt(phrase))
 
