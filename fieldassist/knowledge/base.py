@@ -10,7 +10,7 @@ from fieldassist.files import sha256_of, write_atomically
 from fieldassist.knowledge import graph, vectors
 from fieldassist.knowledge.lexicon import Lexicon
 from fieldassist.knowledge.records import Fact, LabelUse, Name
-from fieldassist.knowledge.schema import entity, kind_of, name_of
+from fieldassist.knowledge.schema import entity, name_of
 from fieldassist.knowledge.snapshot import Snapshot
 from fieldassist.models.encoder import Encoder
 
@@ -86,6 +86,6 @@ class Knowledge:
         """The group itself, and all below it."""
         found = [group]
         for parent in found:
-            below = (fact.subject for fact in self.graph.facts_into(parent, "is a"))
-            found += [child for child in dict.fromkeys(below) if kind_of(child) == "group" and child not in found]
+            below = (fact.subject for fact in self.graph.facts_into(parent, "is a", "group"))
+            found += [child for child in dict.fromkeys(below) if child not in found]
         return tuple(found)

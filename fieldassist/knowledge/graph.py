@@ -1,8 +1,10 @@
 """The one place that speaks Cypher to Kùzu. Values always travel as parameters."""
 
 import csv
+import functools
 import itertools
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 from operator import attrgetter
@@ -13,7 +15,7 @@ import kuzu
 
 from fieldassist.knowledge.plans import Match, Plan
 from fieldassist.knowledge.records import Fact, LabelUse
-from fieldassist.knowledge.schema import entity, kind_of
+from fieldassist.knowledge.schema import RELATIONS, entity, kind_of
 
 HUB_LIMIT = 64
 _COLUMN_TYPES: dict[Any, str] = {str: "STRING", bool: "BOOLEAN", int: "INT64", float | None: "DOUBLE"}
@@ -26,30 +28,34 @@ _BOUNDS = {
 }
 
 
-def _database(path: Path, *, read_only: bool) -> kuzu.Database:
-    # By default Kùzu maps 8 TB and takes most of the memory.
-    pool = 2**28 if read_only else 2**31
-    return kuzu.Database(str(path), read_only=read_only, buffer_pool_size=pool, max_db_size=2**34)
+def _database(path: Path, *, read_only: bool, size: int) -> kuzu.Database:
+    # By default Kùzu maps 8 TB and takes most of the memory. A COPY or a join fails where the pool is too small for it.
+    pool = 2**28 + size if read_only else 2**30 + 5 * size
+    return kuzu.Database(str(path), read_only=read_only, buffer_pool_size=pool, max_db_size=2**35)
 
 
 def create(path: Path, facts: Iterable[Fact], labels: Iterable[LabelUse]) -> None:
     fact_row, label_row = (attrgetter(*(field.name for field in fields(kind))) for kind in (Fact, LabelUse))
-    ends: set[str] = set()
+    # A join reads the edges of whole blocks of nodes, so each crop's entities are stored together.
+    ends: dict[str, str] = {}
 
     def edges() -> Iterator[Sequence[object]]:
         for fact in facts:
-            ends.update((fact.subject, fact.object))
+            ends.setdefault(fact.subject, fact.crop)
+            ends.setdefault(fact.object, "" if kind_of(fact.object) == "crop" else fact.crop)
             yield fact.subject, fact.object, *fact_row(fact)
 
     with tempfile.TemporaryDirectory() as scratch:
         edge_file = _written(Path(scratch, "facts.csv"), edges())
+        nodes = ((end, kind_of(end)) for end in sorted(ends, key=ends.__getitem__))
         files = {
-            "Entity": _written(Path(scratch, "entities.csv"), ((end, kind_of(end)) for end in sorted(ends))),
+            "Entity": _written(Path(scratch, "entities.csv"), nodes),
             "Fact": edge_file,
             "LabelUse": _written(Path(scratch, "labels.csv"), map(label_row, labels)),
         }
         ends.clear()
-        with _database(path, read_only=False) as database, kuzu.Connection(database) as connection:
+        size = max(file.stat().st_size for file in files.values())
+        with _database(path, read_only=False, size=size) as database, kuzu.Connection(database) as connection:
             connection.execute("CREATE NODE TABLE Entity(id STRING, kind STRING, PRIMARY KEY(id))")
             connection.execute(f"CREATE REL TABLE Fact(FROM Entity TO Entity, {_columns(Fact)})")
             connection.execute(f"CREATE NODE TABLE LabelUse({_columns(LabelUse)}, PRIMARY KEY(id))")
@@ -79,8 +85,12 @@ def _holds(fact: str) -> str:
 
 class Graph:
     def __init__(self, path: Path) -> None:
-        self._database = _database(path, read_only=True)
+        self._database = _database(path, read_only=True, size=path.stat().st_size)
         self._connection = kuzu.Connection(self._database, num_threads=1)
+        # These read a whole table, which never changes.
+        self._far_ends = functools.cache(self._read_far_ends)
+        self.has_relation = functools.cache(self._has_relation)
+        self.attributes = functools.cache(self._attributes)
 
     def close(self) -> None:
         self._connection.close()
@@ -95,19 +105,25 @@ class Graph:
         query = "MATCH (:Entity {id: $subject})-[f:Fact]->() WHERE f.relation = $relation RETURN f"
         return self._facts(query, subject=subject, relation=relation)
 
-    def facts_into(self, target: str, relation: str) -> list[Fact]:
-        query = "MATCH ()-[f:Fact]->(:Entity {id: $target}) WHERE f.relation = $relation RETURN f"
-        return self._facts(query, target=target, relation=relation)
+    def facts_into(self, target: str, relation: str, kind: str = "") -> list[Fact]:
+        """With `kind`, only from subjects of that kind."""
+        query = """MATCH ()-[f:Fact]->(:Entity {id: $target})
+            WHERE f.relation = $relation AND left(f.subject, size($kind)) = $kind RETURN f"""
+        return self._facts(query, target=target, relation=relation, kind=kind and f"{kind}:")
 
     def onward(self, subject: str, crop: str, via: Sequence[str], then: Sequence[str]) -> list[tuple[Fact, Fact]]:
-        """Paths of two hops, each hop holding for this crop."""
-        rows = self._rows(
-            f"""MATCH (s:Entity {{id: $subject}})-[a:Fact]->(m:Entity)-[b:Fact]->()
-            WHERE a.relation IN $via AND b.relation IN $onward AND m.id <> s.id AND {_holds("a")} AND {_holds("b")}
-            RETURN a, b ORDER BY b.rank, b.id LIMIT {HUB_LIMIT}""",
-            {"subject": subject, "crop": crop, "via": list(via), "onward": list(then)},
+        """Paths of two hops, each hop holding for this crop. A hop at a time: look-ups by key do not slow with size."""
+        query = (
+            f"MATCH (:Entity {{id: $subject}})-[f:Fact]->() WHERE f.relation IN $relations AND {_holds('f')} RETURN f"
         )
-        return [(Fact(**_present(first)), Fact(**_present(second))) for first, second in rows]
+        kinds = {RELATIONS[relation].subject if relation in RELATIONS else "thing" for relation in then}
+        paths = [
+            (first, second)
+            for first in self._facts(query, subject=subject, crop=crop, relations=list(via))[:HUB_LIMIT]
+            if first.object != subject and kinds & {"thing", kind_of(first.object)}
+            for second in self._facts(query, subject=first.object, crop=crop, relations=list(then))
+        ]
+        return sorted(paths, key=lambda path: (path[1].rank, path[1].id))[:HUB_LIMIT]
 
     def problem_facts(self, crop: str, relations: Sequence[str]) -> list[Fact]:
         """These relations of every problem of the crop."""
@@ -125,31 +141,38 @@ class Graph:
 
     def connections(self, kind: str, others: Sequence[str]) -> list[tuple[str, bool]]:
         """The relations between entities of this kind and any of the others, and whether they point inward."""
-        return self._relations(kind, "o.id", others)
+        return self._relations(kind, set(map(kind_of, others)), set(others))
 
     def relations_between(self, kind: str, other_kinds: Sequence[str]) -> list[tuple[str, bool]]:
-        return self._relations(kind, "o.kind", other_kinds)
+        return self._relations(kind, set(other_kinds))
 
-    def _relations(self, kind: str, field: str, others: Sequence[str]) -> list[tuple[str, bool]]:
-        return [
-            (relation, inward)
-            for inward, arrow in ((False, "-[f:Fact]->"), (True, "<-[f:Fact]-"))
-            if others
-            for (relation,) in self._rows(
-                f"""MATCH (x:Entity){arrow}(o:Entity) WHERE x.kind = $kind AND {field} IN $others
-                RETURN DISTINCT f.relation AS relation ORDER BY relation""",
-                {"kind": kind, "others": list(others)},
-            )
-        ]
+    def _relations(self, kind: str, kinds: set[str], others: set[str] | None = None) -> list[tuple[str, bool]]:
+        found = {
+            (inward, relation)
+            for inward, other_kind in itertools.product((False, True), kinds)
+            for (near_kind, relation), ends in self._far_ends(other_kind, inward).items()
+            if near_kind == kind and (others is None or not others.isdisjoint(ends))
+        }
+        return [(relation, inward) for inward, relation in sorted(found)]
 
-    def has_relation(self, relation: str) -> bool:
+    def _read_far_ends(self, kind: str, inward: bool) -> dict[tuple[str, str], set[str]]:
+        """The entities of this kind, by the kind and the relation that lead to them."""
+        arrow, near = ("-[f:Fact]->", "object") if inward else ("<-[f:Fact]-", "subject")
+        query = f"""MATCH (o:Entity){arrow}() WHERE o.kind = $kind
+            RETURN DISTINCT split_part(f.{near}, ':', 1), f.relation, o.id"""
+        ends = defaultdict(set)
+        for near_kind, relation, end in self._rows(query, {"kind": kind}):
+            ends[near_kind, relation].add(end)
+        return ends
+
+    def _has_relation(self, relation: str) -> bool:
         return bool(self._rows("MATCH ()-[f:Fact]->() WHERE f.relation = $name RETURN 1 LIMIT 1", {"name": relation}))
 
     def product_actives(self) -> list[tuple[str, str]]:
         query = "MATCH (u:LabelUse) WHERE u.actives IS NOT NULL RETURN DISTINCT u.product, u.actives"
         return [(product, actives) for product, actives in self._rows(query, {})]
 
-    def attributes(self, kind: str) -> dict[str, str]:
+    def _attributes(self, kind: str) -> dict[str, str]:
         """The numeric relations of this kind, with their units."""
         query = """MATCH (x:Entity)-[f:Fact]->() WHERE x.kind = $kind AND f.low IS NOT NULL
             RETURN DISTINCT f.relation AS relation, f.unit ORDER BY relation"""
@@ -200,7 +223,10 @@ def compile_plan(plan: Plan) -> tuple[str, dict[str, Any]]:
             facts.append(f"f{n}")
 
     for link in plan.links:
-        match(link.relation, "{o}.id IN {v}", list(link.entities), inward=link.inward, negated=link.negated)
+        # One entity is looked up by its key. A list is tested on the edges, which are fewer than all entities.
+        listed = "{f}.subject IN {v}" if link.inward else "{f}.object IN {v}"
+        test, value = ("{o}.id = {v}", link.entities[0]) if len(link.entities) == 1 else (listed, list(link.entities))
+        match(link.relation, test, value, inward=link.inward, negated=link.negated)
     for bound in plan.bounds:
         match(bound.relation, _BOUNDS[bound.comparison], float(bound.value))
     order = ["x.id", *(f"{fact}.id" for fact in facts)]
