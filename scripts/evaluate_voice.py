@@ -3,6 +3,7 @@
 import argparse
 import hashlib
 import time
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,6 +51,7 @@ def understood(assistant: Assistant, text: str, crop: str | None) -> tuple[str, 
 def evaluate(assistant: Assistant, cases: list[dict[str, Any]], noise: str, *, show: bool) -> list[Outcome]:
     voice, outcomes = Voice(assistant), []
     engine = voice.engine(voice.engines()[0])
+    voice.transcribe(speech({"question": "What is black spot?", "voice": VOICES[0]}))  # loading is not timed
     for number, case in enumerate(cases):
         samples, crop = recorded(speech(case), NOISES[noise], np.random.default_rng(number)), case.get("crop")
         typed = understood(assistant, case["question"], crop)
@@ -98,11 +100,13 @@ def main() -> None:
     cases = read_cases(CASES / f"spoken_{options.cases}.jsonl")
     for noise in options.noise or NOISES:
         for kind in dict.fromkeys(case.get("kind", "") for case in cases):
-            outcomes = evaluate(assistant, [c for c in cases if c.get("kind", "") == kind], noise, show=options.misses)
+            chosen = [case for case in cases if case.get("kind", "") == kind]
+            outcomes = evaluate(assistant, chosen, noise, show=options.misses)
             row(f"{noise} {kind}", "as typed", share(outcome.right for outcome in outcomes))
             row("", "raw transcript", share(outcome.raw_right for outcome in outcomes))
             row("", "answered about something else", sum(outcome.misled for outcome in outcomes))
-            row("", "by voice", *(f"{name} {sum(o.right for o in outcomes if o.voice == name)}" for name in VOICES))
+            right = Counter(outcome.voice for outcome in outcomes if outcome.right)
+            row("", "right, by voice", *(f"{name} {right[name]}" for name in VOICES))
             ratios = [outcome.seconds / outcome.spoken_seconds for outcome in outcomes]
             waits = f"median {np.median([outcome.seconds for outcome in outcomes]):.2f} s"
             row("", "time over length", f"median {np.median(ratios):.2f}", f"worst {max(ratios):.2f}", waits)

@@ -19,7 +19,8 @@ from fieldassist.install.exporting import CPU_DECODER, ENCODER, GPU_DECODER, Rec
 from fieldassist.knowledge.base import prepare_cache
 from fieldassist.knowledge.snapshot import Snapshot
 from fieldassist.models import sessions
-from fieldassist.models.pack import Pack
+from fieldassist.models.pack import SPEECH_PARTS, Pack
+from fieldassist.voice import Voice
 
 STARTER_NAME = "starter"
 
@@ -74,16 +75,11 @@ def setup(
         earlier = _pointer(home)
         wanted = wanted or (None if starter else _own_snapshot(home, even_starter=only_speech))
         pack = packs.copy_pack(home, source, progress("Copying the models")) if source else _pack(home, recipe, chosen)
-        # Speech models stay when the others change.
         folders = [home.pack_folder(earlier.pack), pack.folder] if earlier else [pack.folder]
-        parts = {} if voice is False else packs.speech_parts(*folders)
-        if whisper or (voice and "whisper" not in parts):
-            say("Adding Whisper. Its export runs in a temporary environment; whisper-small downloads 1 GB.")
-            parts["whisper"] = speech.whisper_part(home, whisper or speech.WHISPER)
-        if vosk:
-            with download_bar() as bar:
-                parts["vosk"] = speech.vosk_part(home, vosk, bar)
-        pack = packs.with_speech(home, pack, parts)
+        kept = {} if voice is False else _whole_speech(pack, folders)  # they stay when the other models change
+        if voice and not whisper and "whisper" not in kept:
+            whisper = speech.WHISPER
+        pack = packs.with_speech(home, pack, kept | _new_speech(home, whisper, vosk))
         current = _snapshot(home, pack, wanted)
         prepare_cache(home.cache, current)
         pointer = Current(pack=pack.id, snapshot=current.manifest.id)
@@ -91,6 +87,27 @@ def setup(
         shutil.rmtree(speech.staging_folder(home), ignore_errors=True)
     megabytes = sum(file.size for variant in pack.variants for file in variant.files.values()) / 1e6
     say(f"Ready. Models: {pack.folder} ({megabytes:.0f} MB). Knowledge: {current.manifest.version}.")
+    if (voice or whisper or vosk) and (reason := Voice(Assistant(home)).status()):
+        say(reason, "yellow")
+
+
+def _whole_speech(pack: Pack, folders: list[Path]) -> dict[str, packs.Part]:
+    parts = packs.speech_parts(*folders)
+    for name in SPEECH_PARTS:
+        if pack.has(name) and name not in parts:
+            say(f"The {name} model is damaged, and is taken out. `setup --{name} SOURCE` adds one.", "yellow")
+    return parts
+
+
+def _new_speech(home: Home, whisper: str | None, vosk: str | None) -> dict[str, packs.Part]:
+    parts = {}
+    if vosk:  # first, since a wrong name fails at once and an export takes minutes
+        with download_bar() as bar:
+            parts["vosk"] = speech.vosk_part(home, vosk, bar)
+    if whisper:
+        say(f"Adding {whisper}. It is exported in a temporary environment. Ctrl+C is safe: the next run resumes.")
+        parts["whisper"] = speech.whisper_part(home, whisper)
+    return parts
 
 
 def _pointer(home: Home) -> Current | None:

@@ -62,6 +62,7 @@ def with_speech(home: Home, pack: Pack, speech: Mapping[str, Part]) -> Pack:
     if parts == pack.manifest.parts and all(part.folder.parent == pack.folder for part in speech.values()):
         return pack
     in_place = pack.folder == home.models  # FIELDASSIST_MODELS names this one pack
+    shutil.rmtree(home.models / ".extended", ignore_errors=True)
     staged = pack.folder if in_place else home.models / ".extended"
     for variant, folder in [*kept, *speech.values()]:
         for name in variant.files:

@@ -12,7 +12,7 @@ from fieldassist.errors import InstallError
 from fieldassist.knowledge.lexicon import Lexicon
 from fieldassist.models.wordpieces import WordPieces
 from fieldassist.safety.exposure import is_exposure
-from fieldassist.text import FUNCTION_WORDS, Word, base_forms, name_key, one_line, words
+from fieldassist.text import FUNCTION_WORDS, Word, base_forms, one_line, words
 from fieldassist.voice.engine import PLAIN, Utterance
 from fieldassist.voice.events import Correction, Heard
 from fieldassist.voice.matching import with_crops, with_problems
@@ -61,7 +61,7 @@ class Hearing:
 
 
 def corrections(lexicon: Lexicon, plain: str, text: str) -> tuple[Correction, ...]:
-    """Where the words differ, widened to whole names. Small words, spacing and plurals are not worth showing."""
+    """Where the words differ, widened to whole names. Small words and plurals are not worth showing."""
     before, after = words(plain), words(text)
     blocks = SequenceMatcher(None, base_forms(plain), base_forms(text), autojunk=False).get_matching_blocks()
     same = {start + step: old + step for old, start, size in blocks for step in range(size)}
@@ -71,7 +71,7 @@ def corrections(lexicon: Lexicon, plain: str, text: str) -> tuple[Correction, ..
     found, (new_from, old_from) = [], (0, 0)
     for new, old in [*same.items(), (len(after), len(before))]:
         heard, name = _quote(plain, before[old_from:old]), _quote(text, after[new_from:new])
-        if name_key(heard) != name_key(name) and any(word.text not in FUNCTION_WORDS for word in words(name)):
+        if any(word.text not in FUNCTION_WORDS for word in words(name)):
             found.append(Correction(heard, name))
         new_from, old_from = new + 1, old + 1
     return tuple(found)

@@ -7,7 +7,7 @@ import numpy as np
 
 from fieldassist.knowledge.lexicon import Mention
 from fieldassist.models.classifier import Reading, overlap
-from fieldassist.text import FUNCTION_WORDS, base_form, base_forms, words
+from fieldassist.text import FUNCTION_WORDS, base_form, base_forms, content_stems, name_key, words
 from fieldassist.voice.names import Names, Target
 from fieldassist.voice.sounds import alike, likeness, sound_key
 
@@ -29,11 +29,10 @@ class _Change(NamedTuple):
 
 
 def with_crops(names: Names, text: str) -> str:
-    """Only words that sound the same as one crop's name, among all crops, covered or not: "maze" is maize."""
+    """Far stricter than for problems, and among all crops, covered or not: "maze" is maize."""
     reading, changes = names.read(text), []
     for stretch in _stretches(names, reading, LONGEST_CROP, names.lexicon.scan(reading.words, ["crop", "problem"])):
-        if len(crops := names.crops_by_sound.get(sound_key(reading.quote(stretch)), {})) == 1:
-            (name,) = crops.values()
+        if name := names.crop_that_sounds_like(reading.quote(stretch)):
             placed = stretch.start and reading.words[stretch.start - 1].text in _BEFORE_A_CROP
             if len(words(name)) > 1 or "crop" in reading.roles(stretch) or (placed and not names.crops_in(text)):
                 changes.append(_Change(stretch, name))
@@ -43,21 +42,22 @@ def with_crops(names: Names, text: str) -> str:
 def with_problems(names: Names, text: str, crop: str) -> str:
     reading, targets = names.read(text), names.targets(crop)
     known = names.lexicon.scan(reading.words, ["problem", "group", "organism", "variety", "region"])
+    crops = names.crop_mentions(text)
     # Where no known crop is named, the words in a crop's place may be one that the graph never heard of.
-    crops = [mention.words for mention in names.crop_mentions(text) or reading.tagged("crop")]
+    strange = [] if crops else reading.tagged("crop")
     stretches = list(_stretches(names, reading, LONGEST_PROBLEM, known))
     keys = [sound_key(target.name) for target in targets]
     scores = likeness([sound_key(reading.quote(stretch)) for stretch in stretches], keys)
     scores -= np.array([_penalty(target, crop) for target in targets], np.float32)
     ranked = []
     for stretch, row in zip(stretches, scores, strict=True):
-        least = LIKE_A_PROBLEM if "problem" in reading.roles(stretch) else LIKE_ELSEWHERE
-        held = [reading.quote(own) for own in crops if overlap(own, stretch)]
-        wanted = {found for said in held for found in names.crops_in(said) or [said]}
+        placed = "problem" in reading.roles(stretch) and not any(overlap(span.words, stretch) for span in strange)
+        least = LIKE_A_PROBLEM if placed else LIKE_ELSEWHERE
+        held = [reading.quote(found.words) for found in [*crops, *known] if overlap(found.words, stretch)]
         near = [
             at
             for at in sorted(np.flatnonzero(row >= least).tolist(), key=lambda at: -row[at])
-            if len(keys[at]) >= SHORTEST_KEY and _keeps_crops(names, targets[at], wanted)
+            if len(keys[at]) >= SHORTEST_KEY and _fits(names, targets[at], held)
         ]
         if not near:
             continue
@@ -67,12 +67,18 @@ def with_problems(names: Names, text: str, crop: str) -> str:
         if unrivalled and _changed_words_sound_alike(reading.quote(stretch), best.name):
             # A longer name explains more, and so wins over the shorter ones inside it.
             ranked.append(((score - LIKE_BY_CHANCE) * len(keys[near[0]]), _Change(stretch, best.name)))
-    return _changed(reading, [change for _, change in sorted(ranked, key=lambda entry: -entry[0])])
+    changes = [change for _, change in sorted(ranked, key=lambda entry: -entry[0])]
+    # The lexicon overlooks spaces, but "sep toria leaf spot" should not be shown so.
+    split = [found for found in known if all(len(words(name.name)) < len(found.words) for name in found.names)]
+    return _changed(reading, changes + [_Change(found.words, found.names[0].name) for found in split])
 
 
-def _keeps_crops(names: Names, target: Target, heard: set[str]) -> bool:
-    """A name must hold the crops that it replaces. Only one of this crop's own problems may bring in another."""
-    own = set(names.crops_in(target.name))
+def _fits(names: Names, target: Target, held: Sequence[str]) -> bool:
+    """It must lengthen each name that it replaces. Only one of this crop's own problems may bring in a crop."""
+    key = name_key(target.name)
+    if not all(name_key(name) in key and name_key(name) != key for name in held):
+        return False
+    heard, own = {crop for name in held for crop in names.crops_in(name)}, set(names.crops_in(target.name))
     return heard <= own if target.problems else heard == own
 
 
@@ -87,10 +93,12 @@ def _stretches(names: Names, reading: Reading, longest: int, known: Sequence[Men
     for start in range(len(reading.words)):
         for stop in range(start + 1, min(start + longest, len(reading.words)) + 1):
             stretch = range(start, stop)
-            if stretch[-1] in fixed:
+            if stretch[-1] in fixed or ". " in reading.quote(stretch):
                 break
-            whole = all(set(found.words) < set(stretch) for found in known if overlap(found.words, stretch))
-            if whole and any(reading.words[at].text not in FUNCTION_WORDS for at in stretch):
+            inside = {at for found in known if overlap(found.words, stretch) for at in found.words}
+            if inside <= set(stretch) and any(
+                reading.words[at].text not in FUNCTION_WORDS for at in {*stretch} - inside
+            ):
                 yield stretch
 
 
@@ -111,6 +119,6 @@ def _changed(reading: Reading, changes: Sequence[_Change]) -> str:
             chosen.append(change)
     text = reading.text
     for stretch, name in sorted(chosen, key=lambda change: -change.words.start):
-        if base_forms(reading.quote(stretch)) != base_forms(name):
+        if content_stems(reading.quote(stretch)) != content_stems(name):  # "smutted" was heard right
             text = text[: reading.words[stretch[0]].start] + name + text[reading.words[stretch[-1]].end :]
     return text

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from fieldassist.knowledge.base import Knowledge
-from fieldassist.knowledge.lexicon import Mention
+from fieldassist.knowledge.lexicon import Mention, nearest
 from fieldassist.knowledge.schema import name_of
 from fieldassist.models.classifier import Reading, overlap
 from fieldassist.safety.pesticides import actives_in
@@ -16,6 +16,7 @@ from fieldassist.voice.engine import Vocabulary
 from fieldassist.voice.sounds import sound_key
 
 COMMON_NAMES = 30
+LONG_KEY = 9  # sounds
 
 
 class Target(NamedTuple):
@@ -27,13 +28,22 @@ class Target(NamedTuple):
 class Names:
     def __init__(self, knowledge: Knowledge, read: Callable[[str], Reading], is_word: Callable[[str], bool]) -> None:
         self.knowledge, self.lexicon, self.read, self._is_word = knowledge, knowledge.lexicon, read, is_word
-        self.crops_by_sound: dict[str, dict[str, str]] = defaultdict(dict)
+        self._crops_by_sound: dict[str, dict[str, str]] = defaultdict(dict)
         for crop in self.lexicon.entities("crop"):
             for name in self.lexicon.names(crop):
-                self.crops_by_sound[sound_key(name)].setdefault(crop, name)
+                self._crops_by_sound[sound_key(name)].setdefault(crop, name)
         self._problems = list(map(name_of, self.lexicon.entities("problem")))
         # Every crop, covered or not, and every crop's problems, so that none is heard in place of another.
         self._favoured = (*self.lexicon.all_names("crop"), *self._problems)
+
+    def crop_that_sounds_like(self, heard: str) -> str:
+        """The one name among all crops that sounds the same; a long one may differ in one sound: "oil seed rate"."""
+        key = sound_key(heard)
+        keys = [key] if key in self._crops_by_sound else []
+        if not keys and len(key) >= LONG_KEY and not self.crop_mentions(heard):
+            keys = [near for near in nearest(key, list(self._crops_by_sound), 1) if len(near) == len(key)]
+        crops = {crop: name for near in keys for crop, name in self._crops_by_sound[near].items()}
+        return crops.popitem()[1] if len(crops) == 1 else ""
 
     def crop_mentions(self, text: str) -> list[Mention]:
         return self.lexicon.scan(words(text), ["crop"])

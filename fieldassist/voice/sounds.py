@@ -25,6 +25,7 @@ _RULES = [
         (r"ph", "f"),
         (r"eigh|a[iy]", "A"),
         (r"igh", "I"),
+        (r"ough(?!t)", "uf"),
         (r"[ao]ugh(?=t)|a[uw]", "o"),
         (r"(?<=[aiu])h(?=[aeiou])", ""),
         (r"ch(?=[rlo])|ck|q", "k"),
