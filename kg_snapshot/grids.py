@@ -1,5 +1,6 @@
 """Turns CSV, TSV, XLSX and JSON Lines files into numbered rows of text."""
 
+import codecs
 import csv
 import io
 import itertools
@@ -56,19 +57,18 @@ def read_grids(path: Path, encoding: str, likeness: Callable[[list[str]], int]) 
 
 
 def _decoded(content: bytes, encoding: str) -> str:
+    # Most encodings decode any bytes, so a mapping that outlives its file's encoding would garble every name.
+    other = not codecs.lookup(encoding).name.startswith("utf-8")
+    if other and not content.isascii() and content.decode("utf-8", "ignore").encode() == content:
+        raise RowError(f'this file is UTF-8, but the mapping says encoding = "{encoding}"')
     try:
-        text = content.decode(encoding)
+        return content.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = len(content[: error.start + 1].splitlines())
         raise RowError(
             f'line {line} is not {encoding.removesuffix("-sig").upper()} text; save the file as "CSV UTF-8", '
             'or name its encoding in a mapping file, as in: encoding = "cp1252"'
         ) from None
-    # Most encodings decode any bytes, so a mapping that outlives its file's encoding would garble every name.
-    as_utf8 = content.decode("utf-8-sig", "ignore")
-    if not text.endswith(as_utf8) and content.endswith(as_utf8.encode()) and len(content) - len(as_utf8.encode()) <= 3:
-        raise RowError(f'this file is UTF-8, but the mapping says encoding = "{encoding}"')
-    return text.removeprefix("\ufeff")
 
 
 def _separated(text: str, separator: str) -> Iterator[Line]:

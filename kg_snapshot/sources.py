@@ -35,7 +35,11 @@ def read_table(
 ) -> Iterator[Row | Fault]:
     """Without a layout, the header of each sheet tells which it has."""
     try:
-        yield from _read_file(path, layout, layer, [*mappings, Mapping()])
+        if mappings and mappings[0].skip and mappings[0].sheet == "*":
+            return
+        read = _read_file(path, layout, layer, [*mappings, Mapping()])
+        yield next(read, Fault(Origin(path, layer=layer), 0, "no row of this file was taken", warning=True))
+        yield from read
     except RowError as error:
         yield Fault(Origin(path, layer=layer), 0, str(error))
     except OSError as error:
@@ -50,8 +54,6 @@ def _tables_in(folder: Path) -> list[Path]:
 
 def _read_file(path: Path, layout: Layout | None, layer: int, mappings: Sequence[Mapping]) -> Iterator[Row | Fault]:
     first = mappings[0]
-    if first.skip and first.sheet == "*":
-        return
     has_table = False
     for grid in read_grids(path, first.encoding, lambda cells: likeness(cells, first)):
         origin = Origin(path, grid.sheet, layer)

@@ -61,7 +61,7 @@ QUESTIONS = (
 
 
 def copies(facts: int) -> Iterator[Sequence[str]]:
-    """Each copy has crops, problems and sentences of its own, and shares the groups and carriers, which grow to hubs."""
+    """Each copy has crops, problems and sentences of its own, and shares the groups and carriers, as hubs."""
     starter = compile_sources([STARTER]).facts
     own = [fact for fact in starter if fact.crop and kind_of(fact.subject) == "problem"]
     tags = ("z" + "".join(letter * 2 for letter in letters) for letters in itertools.product("bcdfgkmnpt", repeat=3))
