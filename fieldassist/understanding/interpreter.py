@@ -10,6 +10,7 @@ from fieldassist.safety.pesticides import actives_in
 from fieldassist.text import (
     base_form,
     listed,
+    mostly_latin,
     name_key,
     one_line,
     words,
