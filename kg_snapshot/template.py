@@ -55,7 +55,7 @@ _HELP = {
 
 
 def write_template(path: Path) -> None:
-    import xlsxwriter
+    import xlsxwriter  # type: ignore[import-untyped]
 
     if path.suffix.lower() != ".xlsx":
         raise FieldassistError("The template is a workbook: give a name that ends in .xlsx.")

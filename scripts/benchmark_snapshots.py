@@ -112,9 +112,10 @@ def prepare(work: Path, size: str, data: Path) -> Figures:
     return {}
 
 
-def built(work: Path, starter: Path, name: str, *, stand_in: bool) -> int:
+def built(work: Path, name: str, *, stand_in: bool) -> int:
     """Returns how many sentences were encoded."""
-    home, encoded, random = Home.locate(), [], np.random.default_rng(0)
+    home, random = Home.locate(), np.random.default_rng(0)
+    encoded: list[int] = []
 
     def track(batches: Sequence[list[str]]) -> Sequence[list[str]]:
         encoded.extend(map(len, batches))
@@ -123,7 +124,7 @@ def built(work: Path, starter: Path, name: str, *, stand_in: bool) -> int:
     def noise(encoder: Encoder, texts: Sequence[str]) -> Any:
         return random.standard_normal((len(texts), encoder.config.width), np.float32) / 20
 
-    tables = compile_sources([starter, *work.glob("*.csv")], [REGISTER])
+    tables = compile_sources([work / "starter", *work.glob("*.csv")], [REGISTER])
     pack = Pack(home.pack_folder(home.current().pack), home.stamps)
     reuse = [work / "first.snapshot", *[home.snapshot_file(home.current().snapshot)] * stand_in]
     with mock.patch.object(Encoder, "embed", noise) if stand_in else nullcontext():
@@ -132,7 +133,7 @@ def built(work: Path, starter: Path, name: str, *, stand_in: bool) -> int:
 
 
 def build(work: Path) -> Figures:
-    encoded = built(work, STARTER, "first", stand_in=any(work.glob("*.csv")))
+    encoded = built(work, "first", stand_in=any(work.glob("*.csv")))
     snapshot = Snapshot(work / "first.snapshot")
     return {"facts": snapshot.manifest.facts, "new sentences": encoded, "MB": snapshot.path.stat().st_size / 1e6}
 
@@ -145,7 +146,7 @@ def rebuild(work: Path) -> Figures:
         sign, f"{sign}The field smells of decay.\t\t\t\tnotes\n{sign}", 1
     )
     table.write_text(edited, encoding="utf-8")
-    encoded = built(work, work / "starter", "second", stand_in=False)
+    encoded = built(work, "second", stand_in=False)
     with zipfile.ZipFile(work / "first.snapshot") as old, zipfile.ZipFile(work / "second.snapshot") as new:
         kept, sizes = {*old.namelist()} - {MANIFEST}, {entry.filename: entry.compress_size for entry in new.infolist()}
     changed, total = sum(size for name, size in sizes.items() if name not in kept), sum(sizes.values())

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from fieldassist.cli import publishing
 from fieldassist.cli.console import progress, say
 from fieldassist.files import replacing
 from fieldassist.home import Home
@@ -109,6 +110,10 @@ def diff(old: SnapshotFile, new: SnapshotFile) -> None:
     for line in lines:
         print(one_line(line))
     say(f"Changes: {len(lines)}." if lines else "No changes.")
+
+
+for command in publishing.COMMANDS:
+    app.command()(command)
 
 
 def _compile(sources: list[Path], starter: bool, mappings: list[Path] | None, strict: bool) -> tuple[Tables, list[str]]:
