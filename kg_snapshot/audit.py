@@ -7,8 +7,8 @@ import regex
 from rapidfuzz.distance import OSA
 
 from fieldassist.knowledge.records import Name
-from fieldassist.knowledge.schema import RELATIONS, entity, kind_of, name_of
-from fieldassist.text import base_forms, name_key
+from fieldassist.knowledge.schema import BANNED, RELATIONS, entity, kind_of, name_of
+from fieldassist.text import base_forms, fold, name_key
 from kg_snapshot.entities import ALIAS, DISTINCT, Entities, relation_of
 from kg_snapshot.facts import Facts
 from kg_snapshot.labels import Labels
@@ -17,6 +17,7 @@ from kg_snapshot.sources import STARTER
 
 SHORTEST_CHECKED = 5  # in shorter names, and in scripts without letters, one change makes another word
 MOST_COMPARED = 100
+_BAN = regex.compile(r"\b(?:ban|ban+ed|prohibited)\b")
 _LETTERS = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}]+")
 
 
@@ -87,6 +88,11 @@ class Audit:
                     yield from ((name.entity, other) for other in others if _is_near(name.name, other.name))
                 for shelf in shelves:
                     shelf.append(name)
+
+    def failed_bans(self) -> Iterator[Fault]:
+        for found, row in self._new.items():
+            if kind_of(found) == "group" and (_BAN.search(fold(found)) or _is_near(name_of(found), name_of(BANNED))):
+                yield row.fault(f'"{name_of(found)}" bans nothing; a ban is written: ACTIVE, is a, {name_of(BANNED)}')
 
     def doubtful_relations(self) -> Iterator[Fault]:
         """IT's own relations take any object, so a slip in one would pass unseen."""

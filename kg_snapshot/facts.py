@@ -58,7 +58,11 @@ class Facts:
             return
         replaced = self._named_by(row, row["replaces"]) if row["replaces"] else []
         if fact.low is not None:  # a local figure stands in for the general one
-            replaced += [old for old in self._siblings(fact.subject, fact.crop, fact.relation) if old.low is not None]
+            siblings = self._siblings(fact.subject, fact.crop, fact.relation)
+            replaced += [old for old in siblings if old.low is not None and self.rows[old.id].layer < row.layer]
+        twin = self.rows.get(fact.id)
+        if twin and twin.layer == row.layer and twin["caution"] and row["caution"] not in ("", twin["caution"]):
+            raise RowError(f"{twin.place} gives the same fact another caution; put both in one row")
         for old in [*replaced, *([self.by_id[fact.id]] if fact.id in self.by_id else [])]:
             fact = _succeeding(fact, old)
             self._order.setdefault(fact.id, self._order[old.id])

@@ -78,6 +78,9 @@ def _read_file(path: Path, layout: Layout | None, layer: int, mappings: Sequence
         except RowError as error:
             yield Fault(origin, line, str(error))
             continue
+        for above, cells in opening[:at]:
+            if isinstance(cells, RowError) or sum(map(bool, cells)) >= max(3, len(columns.layout.required)):
+                yield Fault(origin, above, "this row stands above the header, so it is not read", warning=True)
         if columns.unread:
             unread = f"these columns are not read: {', '.join(columns.unread)}; map them, or list them under ignore"
             yield Fault(origin, line, unread, warning=True)

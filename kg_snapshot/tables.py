@@ -43,7 +43,7 @@ def compile_with_warnings(sources: Sequence[Path], mappings: Sequence[Mapping] =
     uses = sorted((row for row in rows if row["product"]), key=lambda row: (row.layer, not row.removes))
     faults += each(uses, labels.add)
     audit = Audit(entities, facts, labels)
-    faults += [*labels.doubts, *audit.dangling(), *audit.doubtful_relations()]
+    faults += [*labels.doubts, *audit.dangling(), *audit.failed_bans(), *audit.doubtful_relations()]
     faults += audit.near_duplicates([row for row in triples if relation_of(row) == DISTINCT])
     if not (faults or facts.by_id or labels.by_id):
         faults += [Fault(Origin(source), 0, "this holds no facts") for source in sources]

@@ -19,6 +19,7 @@ def test_all_faults_come_at_once(author):
         "potato|late bligth|symptom|Rot.": 'nearly "late blight"',
         "potato|blight, early|symptom|Rot.": 'nearly "early blight"',
         "potato|late blight|manged by|Burn it.": 'nearly "managed by"',
+        "|zineb|is a|banned pesticide": "bans nothing",
         "|tomato|temperature|65-80 °F": 'the unit "°F"',
         "|tomato|days to harvest|90": "no unit",
         "|tomato|soil pH|65": "cannot be",

@@ -162,3 +162,7 @@ def test_the_template_is_empty_and_never_overwrites(author):
     assert author.warnings(author.base, path) == {0: "no row of this file was taken"}
     with pytest.raises(FieldassistError, match="exists already"):
         write_template(path)
+
+
+def test_a_header_sorted_into_the_rows_is_noticed(author):
+    assert "above the header" in author.warnings(author.base, author.file(text([ROWS[0], HEADER, ROWS[1]])))[1]

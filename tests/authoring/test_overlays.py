@@ -81,3 +81,10 @@ def test_removing_what_is_not_there_is_a_fault_that_shows_what_is(author):
     faults = author.faults(author.base, author.table(HEADER + rows))
     assert "Tubers rot in store." in faults[2]
     assert "no alias" in faults[3]
+
+
+def test_one_source_may_not_give_a_fact_two_cautions(author):
+    rows = "".join(
+        f"potato|late blight|managed by|Burn it.|{caution}||||s\n" for caution in ("Not in wind.", "Gloves.")
+    )
+    assert "another caution" in author.faults(author.base, author.table(HEADER + rows))[3]
