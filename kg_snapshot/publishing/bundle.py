@@ -25,8 +25,13 @@ _INSTALL_CMD = r"""@echo off
 setlocal
 set "PYTHON=%LOCALAPPDATA%\Programs\Python\Python{digits}\python.exe"
 py -{python} -c "" >nul 2>&1 && (py -{python} "%~dp0install.py" & goto done)
-if not exist "%PYTHON%" for %%I in ("%~dp0python-{python}.*.exe") do "%%~I" /passive InstallAllUsers=0 Include_launcher=0
-if exist "%PYTHON%" ("%PYTHON%" "%~dp0install.py") else echo Python {python} is missing. Put its installer from python.org beside this file.
+if exist "%PYTHON%" goto install
+for %%I in ("%~dp0python-{python}.*.exe") do start "" /wait "%%~I" /passive InstallAllUsers=0 Include_launcher=0
+if exist "%PYTHON%" goto install
+echo Python {python} is missing. Put its installer from python.org beside this file.
+goto done
+:install
+"%PYTHON%" "%~dp0install.py"
 :done
 pause
 """

@@ -8,11 +8,12 @@ from fieldassist.sync.releases import Contents, Manifest, Release
 KEPT = 5  # releases a channel, to fall back on after a withdrawal
 
 
+def refuse_withdrawn(manifest: Manifest, contents: Contents, name: str) -> None:
+    if any(withdrawal.covers(contents) for withdrawal in manifest.withdrawn):
+        raise FieldassistError(f"{name} was withdrawn, and laptops never take it again. Correct and rebuild it.")
+
+
 def with_release(manifest: Manifest, release: Release, bans: list[str]) -> Manifest:
-    if any(withdrawal.covers(release) for withdrawal in manifest.withdrawn):
-        raise FieldassistError(
-            f"{release.name} was withdrawn, and laptops never take it again. Correct and rebuild it."
-        )
     own = [each for each in manifest.releases if each.channel == release.channel and not each.covers(release)]
     others = [each for each in manifest.releases if each.channel != release.channel]
     releases = sorted([*others, *[*own, release][-KEPT:]], key=lambda each: each.sequence)

@@ -23,7 +23,17 @@ from fieldassist.models.pack import Pack, PackManifest
 from fieldassist.settings import Channel
 from fieldassist.sync.downloads import is_whole
 from fieldassist.sync.errors import Refused
-from fieldassist.sync.releases import MANIFEST, Blob, Manifest, Release, SnapshotIndex, inflate, pack_files, parse
+from fieldassist.sync.releases import (
+    MANIFEST,
+    Blob,
+    Contents,
+    Manifest,
+    Release,
+    SnapshotIndex,
+    inflate,
+    pack_files,
+    parse,
+)
 from fieldassist.sync.signatures import Succession, fingerprint, public_key, seal, unseal
 from fieldassist.sync.staging import suits
 from kg_snapshot.publishing import edits
@@ -46,7 +56,9 @@ class Published:
         if pack:
             snapshot.require_encoders(pack)
             pack.verify()
-        pack_id, pack_manifest = (pack.id, self._put_pack(pack)) if pack else self._last_pack(snapshot, channel)
+        pack_id, pack_manifest = (pack.id, None) if pack else self._last_pack(snapshot, channel)
+        contents = Contents(snapshot=snapshot.manifest.id, pack=pack_id)
+        edits.refuse_withdrawn(self.manifest, contents, snapshot.manifest.version)
         release = Release(
             sequence=self._next_sequence(),
             channel=channel,
@@ -54,7 +66,7 @@ class Published:
             snapshot=snapshot.manifest.id,
             snapshot_index=self._put_snapshot(snapshot),
             pack=pack_id,
-            pack_manifest=pack_manifest,
+            pack_manifest=self._put_pack(pack) if pack else pack_manifest,
         )
         self._sign(edits.with_release(self.manifest, release, bans), key)
         return release
