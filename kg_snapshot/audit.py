@@ -73,7 +73,8 @@ class Audit:
 
     def _near_pairs(self) -> Iterator[tuple[str, Name]]:
         """Each new entity, with the names near its own that belong to entities before it."""
-        kinds, first_rows = set(map(kind_of, self._new)) - {"thing"}, self._entities.first_rows
+        kinds = set(map(kind_of, self._new)) - {"thing", "product"}  # sister products differ by one letter
+        first_rows = self._entities.first_rows
         places = {found: (row.layer, row.line, found) for found, row in first_rows.items()}
         alike: dict[int, list[Name]] = defaultdict(list)
         for name in sorted(
