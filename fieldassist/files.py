@@ -1,9 +1,11 @@
 """Hashed, versioned and atomically written files: what packs, snapshots and the pointer share."""
 
+import ctypes
 import hashlib
 import json
 import os
 import secrets
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -82,3 +84,12 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
 
 def write_document(path: Path, document: BaseModel) -> None:
     write_atomically(path, document.model_dump_json(indent=1).encode())
+
+
+def native_path(path: Path) -> Path:
+    """For Kùzu and Vosk, which on Windows open only ASCII paths: a user named José has the short name JOS~1."""
+    if sys.platform == "win32" and not str(path).isascii():
+        short = ctypes.create_unicode_buffer(2**15)
+        if ctypes.windll.kernel32.GetShortPathNameW(str(path.parent), short, len(short)):  # the file may be new
+            return Path(short.value, path.name)
+    return path

@@ -158,7 +158,7 @@ def test_no_message_shows_a_secret(server, tmp_path):
         (server.url, {"token": f"{TOKEN}\nx"}),
         (server.url, {"proxy": f"me:{TOKEN}@{server.url[7:]}"}),
     ):
-        with pytest.raises(FieldassistError, match="token|proxy") as caught:
+        with pytest.raises(FieldassistError, match=r"token|proxy") as caught:
             manifest_from(url, tmp_path, **settings)
         assert TOKEN not in f"{caught.value} {Settings(**settings)!r}"
     assert server.requests[0][0] == f"/{MANIFEST}?sig={TOKEN}"
