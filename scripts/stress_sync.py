@@ -14,13 +14,14 @@ import multiprocessing
 import os
 import random
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -149,6 +150,7 @@ def _link_models(source: str, copy: str) -> None:
 
 
 def _sync(home: Home, url: str, started: Any) -> None:
+    os.setsid()  # so that a kill, like a power cut, takes the process that builds the graph too
     started.set()
     try:
         sync(home, url)
@@ -162,16 +164,16 @@ def kills(fleet: Fleet, rounds: int, chance: random.Random) -> Counter[str]:
     fleet.reset()
     while killed < rounds:
         process = fleet.start_sync()
-        process.join(chance.uniform(0, seconds))
-        process.kill()
+        process.join(seconds * chance.random() ** 2)  # the early stages are short
+        with suppress(ProcessLookupError):
+            assert process.pid
+            os.killpg(process.pid, signal.SIGKILL)
         process.join()
         assert process.exitcode in (0, -9)
-        if not process.exitcode:
-            seconds *= 0.98  # the first timing was of a cold start
-        else:
+        if process.exitcode:
             killed += 1
             tally[f"killed while {_stage(fleet.home)}: {fleet.outcome()}"] += 1
-            if killed % 10 == 0 or killed == rounds:
+            if killed % 20 == 0 or killed == rounds:
                 fleet.finish()
                 tally["then completed"] += 1
         if fleet.home.current() == fleet.outcomes["new"].current or chance.random() < 0.5:

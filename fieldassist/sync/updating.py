@@ -7,10 +7,10 @@ from pathlib import Path
 
 from fieldassist.errors import FieldassistError, InstallError
 from fieldassist.home import Current, Home
-from fieldassist.knowledge.base import prepare_cache
 from fieldassist.knowledge.changes import changes
 from fieldassist.knowledge.snapshot import Snapshot
 from fieldassist.settings import read_settings
+from fieldassist.sync.caching import build_cache
 from fieldassist.sync.cleaning import clean_up, downloads_folder
 from fieldassist.sync.downloads import Downloads, Progress, read_manifest
 from fieldassist.sync.releases import Contents, Release
@@ -48,8 +48,8 @@ def sync(home: Home, source: str | Path | None = None, progress: Progress | None
                 save_state(home, state := state.model_copy(update={"trust": trust}))
             release = state.wanted(manifest, settings.channel, current)
             result = _take(home, state, current, release, bans, downloads) if release else _stay(home, state, bans)
-        except (FieldassistError, OSError, RuntimeError) as error:  # Kùzu raises RuntimeError
-            if full := _is_full_disk(error):
+        except (FieldassistError, OSError) as error:
+            if full := isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
                 clean_up(home)
             if current and trust.is_withdrawn(current):
                 with suppress(FieldassistError, OSError):
@@ -114,7 +114,7 @@ def _stay(home: Home, state: State, bans: list[str]) -> SyncResult:
 def _go_back(home: Home, state: State, current: Installed, bans: list[str]) -> Snapshot:
     for entry in state.earlier(current):
         if (snapshot := whole_snapshot(home, entry.snapshot)) and whole_pack(home, entry.pack):
-            prepare_cache(home.cache, snapshot)
+            build_cache(home, snapshot)
             save_state(home, state)
             home.make_current(Current(pack=entry.pack, snapshot=entry.snapshot, banned_actives=bans))
             return snapshot
@@ -132,7 +132,3 @@ def _news(home: Home, state: State, current: Installed | None, new: Installed, s
         if new.snapshot != current.snapshot:
             news += changes(Snapshot(home.snapshot_file(current.snapshot)), snapshot)
     return news
-
-
-def _is_full_disk(error: Exception) -> bool:
-    return getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or "No space left" in str(error)

@@ -38,7 +38,7 @@ def install_app(bundle: Path, versions: Path) -> Path:
         print("Installing the app.", flush=True)
         venv.create(environment, clear=True, with_pip=True, symlinks=not WINDOWS)
         offline = ["--no-index", "--no-deps", "--require-hashes", "--disable-pip-version-check", "--quiet"]
-        pip = [programs / "python", "-I", "-m", "pip", "--isolated"]
+        pip = (programs / "python", "-I", "-m", "pip", "--isolated")
         run(*pip, "install", *offline, "--find-links", (bundle / "wheels").as_uri(), "-r", requirements)
     (environment / "installed").touch()
     return programs

@@ -8,7 +8,9 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from fieldassist.home import Home
+from fieldassist.knowledge.base import prepare_cache
 from fieldassist.models.pack import Pack
+from fieldassist.sync import staging
 from fieldassist.sync.keyring import trust_key
 from fieldassist.sync.releases import MANIFEST
 from fieldassist.sync.signatures import public_key, seal
@@ -87,7 +89,8 @@ def it(tmp_path, snapshots):
 
 @pytest.fixture
 def laptop(it, pack, empty_home, monkeypatch):
-    """Trusts IT's key, and has the shared pack, which sync leaves alone."""
+    """Trusts IT's key, and has the shared pack. To save time, its graphs are built in the test's own process."""
+    monkeypatch.setattr(staging, "build_cache", lambda home, snapshot: prepare_cache(home.cache, snapshot))
     monkeypatch.setenv("FIELDASSIST_MODELS", str(pack.folder))
     monkeypatch.delenv("FIELDASSIST_TOKEN", raising=False)
     trust_key(home := Home.locate(), public_key(it.key))

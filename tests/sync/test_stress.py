@@ -31,4 +31,4 @@ def test_two_syncs_at_once(home):
 def test_a_full_disk(home):
     if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "true"], check=False).returncode:
         pytest.skip("no mount namespace can be made here")
-    assert "disk is full: old" in prove("full-disk", 2, ["unshare", "-rm"])
+    assert "disk is full: old" in prove("full-disk", 4, ["unshare", "-rm"])

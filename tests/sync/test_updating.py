@@ -5,6 +5,7 @@ import os
 import shutil
 import zlib
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -191,6 +192,24 @@ def test_models_travel_too(it, laptop, server, pack, script, tmp_path):
     assert server.sent < 330_000 and "week two" in answer(home)
     it.withdraw(bad.name)
     assert sync(home, it.folder).changed and home.current().pack == old.id
+
+
+@pytest.mark.parametrize("name", ["current.json", "sync.json"])
+def test_a_stop_just_before_either_last_rename_loses_nothing(it, laptop, monkeypatch, name):
+    take(it, laptop, "one")
+    it.publish("two")
+    rename = Path.replace
+
+    def stop(staged, path):
+        if path.name == name and it.snapshots["two"].manifest.id.encode() in staged.read_bytes():
+            raise KeyboardInterrupt
+        return rename(staged, path)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Path, "replace", stop)
+        sync(laptop, it.folder)
+    assert "week one" in answer(laptop) and latest_news(laptop) == []
+    assert sync(laptop, it.folder).changed and rollback(laptop).version.startswith("one")
 
 
 def test_a_second_folder_follows_on_from_the_first(it, laptop):
