@@ -176,6 +176,7 @@ def kills(fleet: Fleet, rounds: int, chance: random.Random) -> Counter[str]:
             if killed % 20 == 0 or killed == rounds:
                 fleet.finish()
                 tally["then completed"] += 1
+                print(f"{killed} kills: {dict(tally)}", file=sys.stderr, flush=True)
         if fleet.home.current() == fleet.outcomes["new"].current or chance.random() < 0.5:
             fleet.reset()
     return tally
