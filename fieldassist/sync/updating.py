@@ -17,8 +17,10 @@ from fieldassist.sync.releases import Contents, Release
 from fieldassist.sync.sources import open_source
 from fieldassist.sync.staging import stage, whole_pack, whole_snapshot
 from fieldassist.sync.state import Installed, State, read_state, save_state
+from fieldassist.text import one_line
 
 PATIENCE = 30  # seconds to wait for another sync, which is mostly fetching the same release
+MOST_NEWS = 200  # lines; bans come first
 WITHDRAWN = "IT withdrew the knowledge that this laptop had."
 
 
@@ -46,6 +48,8 @@ def sync(home: Home, source: str | Path | None = None, progress: Progress | None
         try:
             if trust != state.trust:  # revocations and withdrawals count even if the download fails
                 save_state(home, state := state.model_copy(update={"trust": trust}))
+            if state.declined and current and not whole_snapshot(home, current.snapshot):
+                state = state.model_copy(update={"declined": None})  # there is nothing left to stay on
             release = state.wanted(manifest, settings.channel, current)
             result = _take(home, state, current, release, bans, downloads) if release else _stay(home, state, bans)
         except (FieldassistError, OSError) as error:
@@ -131,4 +135,5 @@ def _news(home: Home, state: State, current: Installed | None, new: Installed, s
     with suppress(InstallError):  # a damaged old snapshot must not keep the new one out
         if new.snapshot != current.snapshot:
             news += changes(Snapshot(home.snapshot_file(current.snapshot)), snapshot)
-    return news
+    more = [f"And {len(news) - MOST_NEWS} more changes."] * (len(news) > MOST_NEWS)
+    return [*map(one_line, news[:MOST_NEWS]), *more]

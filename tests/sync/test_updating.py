@@ -11,7 +11,7 @@ import pytest
 
 from fieldassist import Assistant, FieldassistError, InstallError
 from fieldassist.home import Home
-from fieldassist.sync import Refused, Unreachable, latest_news, rollback, sync
+from fieldassist.sync import Refused, Unreachable, latest_news, rollback, sync, updating
 from fieldassist.sync.releases import MANIFEST, Blob, SnapshotIndex
 from kg_snapshot.publishing.folder import Published
 
@@ -67,6 +67,21 @@ def test_rollback_stays_until_a_newer_release_and_keeps_bans_with_their_aliases(
         rollback(laptop)
     take(it, laptop, "two")
     assert laptop.current().banned_actives == []
+
+
+def test_a_rollback_ends_if_its_snapshot_is_lost(it, laptop):
+    first = take(it, laptop, "one")
+    newest = take(it, laptop, "two")
+    rollback(laptop)
+    laptop.snapshot_file(first.snapshot).unlink()
+    assert sync(laptop, it.folder).version == newest.version
+
+
+def test_news_is_cut_short(it, laptop, monkeypatch):
+    monkeypatch.setattr(updating, "MOST_NEWS", 1)
+    take(it, laptop, "one", "ban")
+    banned, more = latest_news(laptop)
+    assert banned == "Banned: mancozeb." and more.endswith("more changes.")
 
 
 def test_setup_keeps_the_bans_too(it, laptop, cli):
