@@ -1,6 +1,7 @@
 """Times the real app in a pseudo-terminal of 80 by 24: its start, and its keys while it works. Not for Windows."""
 
 import argparse
+import atexit
 import itertools
 import os
 import select
@@ -21,7 +22,7 @@ import termios  # noqa: E402
 
 QUESTION = "How do I control late blight in potato?\r"
 PROBES = "αβγδεζηθικλμνξπρστυφχψω"  # letters that the app shows nowhere else
-PATIENCE_S = 120
+PATIENCE_S = 30
 
 
 class Terminal:
@@ -31,6 +32,7 @@ class Terminal:
         self.process = subprocess.Popen(
             [sys.executable, "-m", "fieldassist"], stdin=slave, stdout=slave, stderr=slave, env=environment
         )
+        atexit.register(self.process.kill)
         self._slave, self._output, self._probes = slave, b"", itertools.cycle(PROBES)
 
     def send(self, keys: str) -> None:
@@ -72,11 +74,13 @@ class Terminal:
         return time.perf_counter() - start
 
 
-def one_run(environment: dict[str, str]) -> dict[str, list[float]]:
+def one_run(environment: dict[str, str], start_only: bool) -> dict[str, list[float]]:
     start, terminal = time.perf_counter(), Terminal(environment)
     terminal.wait_for("describe what you see")
     terminal.key()
     figures = {"Start until a typed letter is shown": [time.perf_counter() - start]}
+    if start_only:
+        return figures | {"Ctrl+Q until exit, while the models load": [terminal.quit()]}
     figures["A key while the models load"] = terminal.keys_until("PU")  # CPU or GPU, in the status line
     figures["Start until the models are loaded"] = [time.perf_counter() - start]
     terminal.wait_for("Facts found", QUESTION)
@@ -91,11 +95,13 @@ def one_run(environment: dict[str, str]) -> dict[str, list[float]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=8)
-    home, runs = Home.locate(), parser.parse_args().runs
+    parser.add_argument("--start-only", action="store_true")
+    home, options = Home.locate(), parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:  # the questions stay out of the user's history
         copy = copytree(home.root, Path(scratch, "home"), ignore=ignore_patterns("models", "history.*", "settings.*"))
         environment = os.environ | {"FIELDASSIST_HOME": str(copy), "FIELDASSIST_MODELS": str(home.models)}
-        _, *results = (one_run(environment) for _ in range(runs + 1))  # the first warms the disk's cache
+        one_run(environment, start_only=True)  # warms the disk's cache
+        results = [one_run(environment, options.start_only) for _ in range(options.runs)]
     row("Milliseconds", "Median", "Worst", "Samples")
     for name in results[0]:
         times = 1000 * np.concatenate([result[name] for result in results])

@@ -80,13 +80,13 @@ class Console(Screen[None]):
             self.set_focus(self.prompt)
             self.prompt.post_message(events.Key(event.key, event.character))
 
-    async def on_input_submitted(self) -> None:
-        if self.voice.listening:
-            self.action_listen()
-        elif (question := self.prompt.take()).strip():
-            if question.strip() not in self.prompt.replies.values() and len(question.strip()) > 1:
-                self._remember(asked=question.strip())
+    async def on_prompt_sent(self, message: Prompt.Sent) -> None:
+        if question := message.text.strip():
+            if question not in self.prompt.replies.values() and len(question) > 1:  # a reply means nothing later
+                self._remember(asked=question)
             await self._ask(question)
+        elif self.voice.listening:
+            self.action_listen()
 
     async def on_prompt_replied(self, message: Prompt.Replied) -> None:
         await self._ask(message.label)

@@ -5,14 +5,14 @@ The core is imported inside the methods, so that the app is on the screen before
 
 import threading
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 from fieldassist.answer import Event
-from fieldassist.errors import FieldassistError, InstallError
+from fieldassist.errors import FieldassistError
 from fieldassist.home import Home
-from fieldassist.settings import Settings, read_settings
+from fieldassist.settings import read_settings
 
 if TYPE_CHECKING:
     from fieldassist.assistant import Assistant, Parts
@@ -91,7 +91,7 @@ class Desk:
         self, question: str, crop: str, conversation: "Conversation", stop: threading.Event, *, facts_only: bool
     ) -> Generator[Event, None, None]:
         events = self.assistant.stream(question, crop=crop or None, facts_only=facts_only, conversation=conversation)
-        if self._is_emergency(question):  # it needs no model, so it waits for none
+        if self.assistant.is_emergency(question):  # it needs no model, so it waits for none
             yield from events
             return
         with _holding(self._turn, stop), closing(events):
@@ -119,12 +119,3 @@ class Desk:
         if not self._catalogued or self._catalogued[0] is not parts:
             self._catalogued = parts, Catalogue(parts)
         return self._catalogued[1]
-
-    def _is_emergency(self, question: str) -> bool:
-        from fieldassist.safety.exposure import is_exposure
-        from fieldassist.text import one_line
-
-        settings = Settings()
-        with suppress(InstallError):
-            settings = self.assistant.settings
-        return is_exposure(one_line(question), settings)

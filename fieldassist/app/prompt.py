@@ -22,10 +22,18 @@ def key(keys: str, action: str, shown: str = "") -> Binding:
 
 
 class Line(Input):
-    """An input that takes a paste as text: all its lines, and none of its escapes."""
+    """An input that keeps fast keys in order, and takes a paste as text: all its lines, and none of its escapes."""
 
     def __init__(self, placeholder: str) -> None:
         super().__init__(placeholder=placeholder, max_length=LONGEST_LINE, select_on_focus=False)
+
+    async def on_key(self, event: events.Key) -> None:
+        """Textual runs a binding only after its key has bubbled, by when letters typed later may have gone in."""
+        for binding in self._bindings.key_to_bindings.get(event.key, ()):
+            if await self.app.run_action(binding.action, self):
+                event.stop()
+                event.prevent_default()
+                return
 
     def on_paste(self, event: events.Paste) -> None:
         event.stop()
@@ -53,6 +61,10 @@ class Prompt(Line):
     ]
 
     @dataclass
+    class Sent(Message):
+        text: str
+
+    @dataclass
     class Replied(Message):
         label: str
 
@@ -63,15 +75,15 @@ class Prompt(Line):
         self._earlier, self._complete = earlier, complete
         self._steps_back, self._draft = 0, ""
 
-    def take(self) -> str:
-        text, self.value, self._steps_back = self.value, "", 0
-        return text
+    async def action_submit(self) -> None:
+        self.post_message(self.Sent(self.value))
+        self.value, self._steps_back = "", 0
 
     def fill(self, text: str) -> None:
         self.value = one_line(text)[:LONGEST_LINE]
         self.cursor_position = len(self.value)
 
-    def on_key(self, event: events.Key) -> None:
+    async def on_key(self, event: events.Key) -> None:
         if not self.value and event.key in self.replies:
             event.stop()
             event.prevent_default()

@@ -14,7 +14,7 @@ def commands() -> "typer.Typer":
     """Imported here, so that the app need not wait for them."""
     import typer
 
-    from fieldassist.cli import ask, setup, snapshot, sync
+    from fieldassist.cli import ask, bundle, setup, snapshot, sync
 
     app = typer.Typer(
         help="An offline crop-health assistant. With no command, it opens the app.\n\n"
@@ -23,7 +23,7 @@ def commands() -> "typer.Typer":
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for command in (ask.ask, setup.setup, setup.doctor, sync.trust, sync.sync, sync.rollback):
+    for command in (ask.ask, setup.setup, setup.doctor, sync.trust, sync.sync, sync.rollback, bundle.bundle):
         app.command()(command)
     app.add_typer(snapshot.app, name="snapshot")
     return app

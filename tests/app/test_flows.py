@@ -1,6 +1,7 @@
 """The app at the keyboard, on scripted answers."""
 
 import pytest
+from textual import events
 
 from fieldassist.app import thread
 from fieldassist.app.dialogs import KEYS
@@ -50,6 +51,14 @@ async def test_a_new_question_replaces_the_one_being_answered(scripted, script):
         script.go_on.set()
         assert (await user.finished()).intent == "diagnose"
         assert [turn.answer is None for turn in user.console.query(Turn)] == [True, False]
+
+
+async def test_keys_that_arrive_in_one_burst_keep_their_order(scripted, script):
+    async with scripted() as user:
+        for name in ("a", "x", "backspace", "b", "enter", "c"):
+            user.app.post_message(events.Key(name, None))
+        await user.until(lambda: script.asked)
+        assert (script.asked[0][0], user.console.prompt.value) == ("ab", "c")
 
 
 async def test_one_key_answers_the_question_back(scripted, script):

@@ -6,6 +6,10 @@ import pytest
 
 from fieldassist import sync as updates
 from fieldassist.app import status
+from fieldassist.app.desk import Desk
+from fieldassist.app.history import History
+from fieldassist.cli import publishing
+from fieldassist.cli.sync import trust
 from fieldassist.sync import Refused, SyncResult, Unreachable
 
 QUESTION = "How do I control late blight?"
@@ -44,6 +48,25 @@ async def test_it_switches_between_two_answers_and_shows_what_is_new(scripted, s
         await user.sees("Earlier answers came from the old knowledge")
         assert (await user.ask(QUESTION)).snapshot == installed[0] != old
         assert len(user.console.query(".news")) == 1
+
+
+async def test_a_published_release_arrives_through_the_real_sync(opened, small, revise, tmp_path):
+    old = small.current()
+    revised, folder, key = revise(), tmp_path / "published", tmp_path / "it.key"
+    small.make_current(old)
+    small.snapshot_file(revised.manifest.id).unlink()
+    publishing.keygen(key)
+    publishing.publish(revised.path, key, folder)
+    trust(tmp_path / "it.key.pub")
+    small.settings_file.write_text(f"source = '{folder}'", encoding="utf-8")
+    history = History(small)
+    history.change(facts_only=True)
+    history.save()
+    async with opened(Desk(small), size=(100, 40)) as user:
+        await user.sees(f"What is new in {revised.manifest.version}")
+        assert "synced" in user.screen and len(user.console.query(".news Hanging")) > 0
+        answer = await user.ask("How do I control late blight in potato?")
+        assert answer.snapshot == revised.manifest.version and "Stop overhead watering." in answer.answer
 
 
 async def test_being_offline_is_quiet_unless_an_update_was_asked_for(scripted, source):
