@@ -49,9 +49,11 @@ def with_problems(names: Names, text: str, crop: str) -> str:
     keys = [sound_key(target.name) for target in targets]
     scores = likeness([sound_key(reading.quote(stretch)) for stretch in stretches], keys)
     scores -= np.array([_penalty(target, crop) for target in targets], np.float32)
+    unclear = {at for span in reading.tagged("problem") for at in span.words}
+    unclear -= {at for found in known for at in found.words}
     ranked = []
     for stretch, row in zip(stretches, scores, strict=True):
-        placed = "problem" in reading.roles(stretch) and not any(overlap(span.words, stretch) for span in strange)
+        placed = not unclear.isdisjoint(stretch) and not any(overlap(span.words, stretch) for span in strange)
         least = LIKE_A_PROBLEM if placed else LIKE_ELSEWHERE
         held = [reading.quote(found.words) for found in [*crops, *known] if overlap(found.words, stretch)]
         near = [

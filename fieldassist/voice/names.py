@@ -88,9 +88,11 @@ class Names:
                 return False
         old, new = self.crops_asked(first), self.crops_asked(second)
         if not old:
-            # As in typing, an everyday word is not corrected: it may be a plant that the graph never heard of.
+            # As in typing, everyday words are not corrected: they may be a plant that the graph never heard of.
             plants = [before.quote(span.words) for span in before.tagged("crop")]
-            kept = all(mentions(second, plant) for plant in plants if self._is_word(plant.lower()))
+            kept = all(
+                mentions(second, plant) for plant in plants if all(self._is_word(word.text) for word in words(plant))
+            )
             return kept and set(self.crops_in(first)) <= set(self.crops_in(second))
         # A covered crop may prove to be the end of a longer name: "sweat potato".
         grown = {

@@ -65,6 +65,7 @@ def test_a_correction_opens_the_answer(hear, assistant):
     [
         "How do I control late blight in maize?",  # another crop's problem, which sounds like leaf blight
         "How do I control pear rust?",
+        "How do I control leaf spot on mango?",  # "I control" sounds a little like "bacterial"
         "How do I control mildew on casaba?",
         "It has been wet, and the leaves have yellow strips and white specks.",
         "Can I spray Blitox on potato?",
