@@ -32,8 +32,9 @@ from fieldassist.models.encoder import Encoder
 from fieldassist.models.pack import Pack
 from fieldassist.models.wordpieces import WordPieces
 
-# An edit costs a part or two, and every update the list of all parts. This keeps both under 1% of a large snapshot.
+# An edit costs a part or two, and every update the list of all parts, so parts may be neither large nor small.
 LARGEST_PART = 2**18
+LARGEST_VECTOR_PART = 2**16  # about what a part of text shrinks to
 SENTENCES_A_STEP = 256
 Track = Callable[[Sequence[list[str]]], Iterable[list[str]]]
 # The order of each table's rows, and what identifies one. Siblings lie together, as an insertion renumbers them.
@@ -82,7 +83,7 @@ def write_snapshot(
     return Snapshot(path)
 
 
-def cut(hashes: NDArray[np.uint64], sizes: NDArray[np.int64]) -> Iterator[slice]:
+def cut(hashes: NDArray[np.uint64], sizes: NDArray[np.int64], largest: int = LARGEST_PART) -> Iterator[slice]:
     """Cuts rows into parts, each time before the row with the least hash, until all are small enough.
 
     The cuts hang on the rows themselves, not on their places or their number, so an edit moves none but the nearest.
@@ -91,7 +92,7 @@ def cut(hashes: NDArray[np.uint64], sizes: NDArray[np.int64]) -> Iterator[slice]
     pending = [(0, len(hashes))] if len(hashes) else []
     while pending:
         start, stop = pending.pop()
-        if stop - start == 1 or offsets[stop] - offsets[start] <= LARGEST_PART:
+        if stop - start == 1 or offsets[stop] - offsets[start] <= largest:
             yield slice(start, stop)
         else:
             middle = start + 1 + int(hashes[start + 1 : stop].argmin())
@@ -124,7 +125,7 @@ class _Vectors:
     def parts(self) -> Iterator[bytes]:
         rows = np.flatnonzero(self._filled)
         # The keys are in order, so their other end serves as the hash.
-        for part in cut(self._keys[rows].byteswap(), np.full(len(rows), self._table.itemsize)):
+        for part in cut(self._keys[rows].byteswap(), np.full(len(rows), self._table.itemsize), LARGEST_VECTOR_PART):
             content = io.BytesIO()
             np.save(content, self._table[rows[part]])
             yield content.getvalue()

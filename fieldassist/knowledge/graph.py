@@ -90,6 +90,7 @@ class Graph:
         # These read a whole table, which never changes.
         self._far_ends = functools.cache(self._read_far_ends)
         self.has_relation = functools.cache(self._has_relation)
+        self.label_uses = functools.lru_cache(8)(self._label_uses)
         self.attributes = functools.cache(self._attributes)
 
     def close(self) -> None:
@@ -135,7 +136,7 @@ class Graph:
             relations=list(relations),
         )
 
-    def label_uses(self, crop: str) -> list[LabelUse]:
+    def _label_uses(self, crop: str) -> list[LabelUse]:
         rows = self._rows("MATCH (u:LabelUse) WHERE u.crop = $crop RETURN u ORDER BY u.product, u.id", {"crop": crop})
         return [LabelUse(**_present(use)) for (use,) in rows]
 
