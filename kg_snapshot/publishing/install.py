@@ -17,7 +17,8 @@ WINDOWS = os.name == "nt"
 
 
 def run(*command: "str | Path") -> None:
-    if subprocess.run(command, check=False).returncode:
+    variables = os.environ | {"PIP_CONFIG_FILE": os.devnull}  # a laptop's own pip settings have no say
+    if subprocess.run(command, env=variables, check=False).returncode:
         sys.exit("The install stopped; the lines above say why. It is safe to run it again.")
 
 
