@@ -1,7 +1,7 @@
 """What a snapshot holds, to be looked at with no question asked: crops, problems, facts, names, and its status."""
 
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -12,10 +12,11 @@ import regex
 
 from fieldassist.answer import Evidence
 from fieldassist.answering.transcript import evidence
-from fieldassist.assistant import Parts
-from fieldassist.knowledge.plans import Link, Plan
-from fieldassist.knowledge.schema import NAMED_KINDS, entity, heading, name_of
-from fieldassist.text import FUNCTION_WORDS, capitalised, fold, one_line
+from fieldassist.assistant import Assistant
+from fieldassist.knowledge.records import Fact
+from fieldassist.knowledge.schema import NAMED_KINDS, entity, heading, kind_of, name_of
+from fieldassist.knowledge.snapshot import Snapshot
+from fieldassist.text import FUNCTION_WORDS, capitalised, fold, mostly_latin, one_line
 
 SHORTEST_STEM = 3  # letters typed before a name is offered
 LONGEST_STEM = 4  # words
@@ -85,23 +86,26 @@ def search(entries: Iterable[Entry], typed: str) -> list[Entry]:
     return [entry for entry, _ in found]
 
 
+def _problems_by_crop(snapshot: Snapshot) -> dict[str, list[str]]:
+    """In one pass over the table: a query for each crop would take seconds where there are hundreds."""
+    problems = defaultdict(set)
+    for fact in snapshot.rows("facts", Fact):
+        if fact.relation == "affects" and (kind_of(fact.subject), kind_of(fact.object)) == ("problem", "crop"):
+            problems[name_of(fact.object)].add(fact.subject)
+    return {crop: sorted(own, key=fold) for crop, own in problems.items()}
+
+
 class Catalogue:
     """`page` and `examples` read the graph. All else is in memory, and stays usable after the graph is closed."""
 
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, assistant: Assistant) -> None:
+        parts = assistant.parts
         self._graph, self._lexicon = parts.knowledge.graph, parts.knowledge.lexicon
         self._register = parts.router.register
         manifest = parts.knowledge.manifest
         self.status = SnapshotStatus(manifest.version, manifest.built, manifest.facts, manifest.reviewed_facts)
         self.bans = frozenset(parts.current.banned_actives)  # a release can change these alone
-        problems = tuple(self._lexicon.entities("problem"))
-        hosts = self._graph.execute(Plan("crop", links=(Link("affects", problems, inward=True),))) if problems else []
-        self._problems = {
-            name_of(host.entity): sorted(
-                {fact.subject for fact in self._graph.facts_into(host.entity, "affects")}, key=fold
-            )
-            for host in hosts
-        }
+        self._problems = _problems_by_crop(Snapshot(assistant.home.snapshot_file(parts.current.snapshot)))
         known = [
             Entry(name_of(crop), tuple(self._lexicon.names(crop)[1:]), len(self._problems.get(name_of(crop), ())))
             for crop in self._lexicon.entities("crop")
@@ -155,9 +159,10 @@ class Catalogue:
             if fact := next((fact for fact in facts if fact.relation == relation and fact.subject not in used), None):
                 questions.append(wording.format(problem=name_of(fact.subject), crop=crop))
                 used.add(fact.subject)
-        if signs := [fact.text for fact in facts if fact.relation == "symptom" and fact.rank == 0]:
+        signs = [fact.text for fact in facts if fact.relation == "symptom" and fact.rank == 0]
+        if signs := list(filter(mostly_latin, signs)):
             questions.append(f"On my {crop}: {min(signs, key=len)}")
-        return [*questions, f"Which diseases affect {crop}?"]
+        return [*questions, f"Which problems affect {crop}?"]
 
     def complete(self, typed: str, crop: str = "") -> str:
         """What would finish the name at the end of the text. The crop's own problems come first."""

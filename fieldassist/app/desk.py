@@ -117,5 +117,5 @@ class Desk:
 
         parts = self.assistant.parts
         if not self._catalogued or self._catalogued[0] is not parts:
-            self._catalogued = parts, Catalogue(parts)
+            self._catalogued = parts, Catalogue(self.assistant)
         return self._catalogued[1]

@@ -10,12 +10,12 @@ from fieldassist.catalogue import Catalogue, SnapshotStatus, search
 
 @pytest.fixture(scope="module")
 def starter(assistant):
-    return Catalogue(assistant.parts)
+    return Catalogue(assistant)
 
 
 def catalogue_with(home, settings=""):
     home.settings_file.write_text(settings)
-    return Catalogue(Assistant(home).parts)
+    return Catalogue(Assistant(home))
 
 
 def test_a_page_holds_one_crops_facts_with_cautions_and_review_status(small):
