@@ -16,7 +16,7 @@ from fieldassist.text import words
 PATHS_KEPT = 3  # the paper's n: about the mean number of right facts in the development cases
 MOST_PATHS = 40
 ENTROPY_TOKENS = 16
-ANSWER_TOKENS = 80
+ANSWER_TOKENS = 64
 _SYSTEM = "You advise farmers. Answer briefly, from the facts if any are given."
 
 

@@ -1,12 +1,13 @@
 """Rates and intervals reach the reader only from label rows, printed here. Bans are kept here too."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from fieldassist.knowledge.base import Knowledge
 from fieldassist.knowledge.records import Fact, LabelUse
 from fieldassist.knowledge.schema import BANNED, entity, name_of
 from fieldassist.settings import Settings
-from fieldassist.text import mentions, name_key
+from fieldassist.text import base_forms, name_key
 
 NOT_STATED = "not stated"
 
@@ -28,13 +29,20 @@ class Register:
         banned = [name_of(fact.subject) for fact in knowledge.graph.facts_into(BANNED, "is a")]
         banned += filter(name_key, settings.banned_actives)
         known = [name.entity for active in banned for name in lexicon.lookup(name_key(active), ["active"])]
-        self._banned = {*banned, *(alias for active in known for alias in lexicon.names(active))}
+        self._banned: dict[str, set[tuple[str, ...]]] = defaultdict(set)  # each name's words, by the first
+        self._ban([*banned, *(alias for active in known for alias in lexicon.names(active))])
         if self._banned:  # a product's name stands for what is in it
-            products = knowledge.graph.product_actives()
-            self._banned |= {product for product, actives in products if self.is_banned(actives)}
+            self._ban([product for product, actives in knowledge.graph.product_actives() if self.is_banned(actives)])
+
+    def _ban(self, names: Sequence[str]) -> None:
+        for forms in filter(None, map(base_forms, names)):
+            self._banned[forms[0]].add(tuple(forms))
 
     def is_banned(self, text: str) -> bool:
-        return any(mentions(text, name) for name in self._banned)
+        forms = tuple(base_forms(text)) if self._banned else ()
+        return any(
+            forms[at : at + len(name)] == name for at, form in enumerate(forms) for name in self._banned.get(form, ())
+        )
 
     def allows(self, fact: Fact) -> bool:
         return not self.is_banned(fact.full_text)
