@@ -36,6 +36,7 @@ class VoskUtterance:
     def add(self, samples: Floats) -> str:
         if self._recogniser.AcceptWaveform((samples.clip(-1, 1) * (2**15 - 1)).astype("<i2").tobytes()):
             self._phrases.append(json.loads(self._recogniser.Result())["text"])
+            return _joined(self._phrases)
         return _joined([*self._phrases, json.loads(self._recogniser.PartialResult())["partial"]])
 
     def text(self, vocabulary: Vocabulary) -> str:

@@ -32,7 +32,8 @@ def clip():
 def whisper_pack():
     folder = user_cache_path("fieldassist-tests", False) / "speech"
     command = [sys.executable, "-m", "fieldassist_export", f"--out={folder}", "--whisper=openai/whisper-tiny"]
-    subprocess.run(command, check=True)
+    if not packs.whole_pack(folder):
+        subprocess.run(command, check=True)
     return folder
 
 
@@ -104,7 +105,7 @@ def alsa(tmp_path, monkeypatch):
     if sys.platform != "linux":
         pytest.skip("the virtual microphone needs ALSA")
     sockets = Sockets(tmp_path, monkeypatch)
-    sockets.configure("empty.conf", "")
+    sockets.configure("empty.conf", "pcm.absent { type hw card 99 }")
     try:
         library("sounddevice")
     except VoiceError as error:

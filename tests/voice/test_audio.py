@@ -102,7 +102,7 @@ def test_an_answer_reaches_the_loudspeaker_or_the_lack_of_one_is_told(alsa, monk
     with pytest.raises(VoiceError, match="loudspeaker"):
         aloud.read_aloud("Remove the haulm.", threading.Event())
     played = alsa.folder / "played.raw"
-    alsa.configure("speaker.conf", f'pcm.!default {{ type file file "{played}" slave.pcm {{ type null }} }}')
+    alsa.configure("speaker.conf", f'pcm.!default {{ type file file "|cat >> {played}" slave.pcm {{ type null }} }}')
     aloud.read_aloud("--help is only text here.", threading.Event())
     assert np.abs(np.fromfile(played, "<i2").astype(int)).max() > 5000
 

@@ -1,6 +1,6 @@
 """The real sounddevice and PortAudio, on a virtual microphone."""
 
-import os
+import itertools
 import subprocess
 import sys
 import threading
@@ -13,6 +13,7 @@ from fieldassist.install import speech
 from fieldassist.voice import Heard, Level, Partial, Voice, VoiceError, microphone
 from fieldassist.voice.audio import read_audio
 from fieldassist.voice.engine import RATE
+from fieldassist.voice.libraries import library
 
 
 def listen(voice):
@@ -60,17 +61,25 @@ def test_a_microphone_plugged_in_later_is_found(voice, alsa, clip):
     assert voice.status() == ""
 
 
-def test_a_device_that_stops_while_recording_is_reported(voice, alsa, monkeypatch):
+def test_a_device_that_stops_while_recording_is_reported(voice, alsa, clip, monkeypatch):
+    """PortAudio ends the stream of a device that is gone, and says nothing."""
+    sounddevice, blocks = library("sounddevice"), itertools.count()
+    real = sounddevice.InputStream
+
+    def failing(*arguments, callback, **options):
+        def until_unplugged(*block):
+            if next(blocks) == 10:
+                raise sounddevice.CallbackAbort
+            callback(*block)
+
+        return real(*arguments, callback=until_unplugged, **options)
+
+    monkeypatch.setattr(sounddevice, "InputStream", failing)
     monkeypatch.setattr(microphone, "STALL_SECONDS", 0.5)
-    os.mkfifo(source := alsa.folder / "pipe")
-    alsa.plug(source, 48_000)
-    with source.open("r+b", buffering=0) as pipe:
-        pipe.write(bytes(60_000))  # and then no more
-        events = voice.listen(None, threading.Event())
-        assert isinstance(next(events), Level)
-        with pytest.raises(VoiceError, match="unplugged"):
-            list(events)
-    assert voice.status() == ""
+    alsa.play(clip("question"))
+    with pytest.raises(VoiceError, match="unplugged"):
+        listen(voice)
+    assert listen(voice)[-1].text.endswith("potato?")
 
 
 def test_vosk_gives_live_words(own_home, korean_model, empty_home, alsa):
