@@ -166,28 +166,31 @@ def install(work: Path) -> Figures:
 
 
 def answer(work: Path) -> Figures:
-    """The same questions at every size: 300 of the starter's problems, and five whole answers from the facts."""
+    """Whole answers from the facts. The first one loads everything."""
     assistant = Assistant(Home(work / "home", Home.locate().models))
-    start = assistant.ask(QUESTIONS[0], facts_only=True).timings_ms["total"]
-    knowledge = assistant.parts.knowledge
+    first, *others = (assistant.ask(question, facts_only=True).timings_ms["total"] for question in QUESTIONS * 5)
+    return {"first ms": first, "median ms": statistics.median(others), "slowest ms": max(others)}
+
+
+def retrieve(work: Path) -> Figures:
+    """The paths and vectors of 300 problems, by turns from this snapshot and the installed starter."""
+    own = Home.locate()
+    graphs = {
+        "paths": Assistant(Home(work / "home", own.models)).parts.knowledge,
+        "starter": Assistant(own).parts.knowledge,
+    }
     crops = [path.stem.replace("_", " ") for path in sorted(STARTER.glob("crops/*.tsv"))]
-    cases = [(problem, crop) for crop in crops for problem in sorted(knowledge.problems(crop))[:7]][:300]
-    times = []
-    for problem, crop in cases:
+    cases = [(problem, crop) for crop in crops for problem in sorted(graphs["starter"].problems(crop))[:7]][:300]
+    times: dict[str, list[float]] = {name: [] for name in graphs}
+    for (problem, crop), (name, knowledge) in itertools.product(cases, graphs.items()):
         began = time.perf_counter()
         knowledge.vectors([path.end.full_text for path in candidate_paths(knowledge, problem, crop, "control")])
-        times.append(1000 * (time.perf_counter() - began))
-    whole = [assistant.ask(question, facts_only=True).timings_ms["total"] for question in QUESTIONS * 5]
-    return {
-        "first answer ms": start,
-        "paths ms": statistics.median(times),
-        "paths p95 ms": statistics.quantiles(times, n=20)[-1],
-        "answer ms": statistics.median(whole),
-        "slowest answer ms": max(whole),
-    }
+        times[name].append(1000 * (time.perf_counter() - began))
+    medians = {f"{name} ms": statistics.median(taken) for name, taken in times.items()}
+    return medians | {f"{name} p95 ms": statistics.quantiles(taken, n=20)[-1] for name, taken in times.items()}
 
 
-STAGES: dict[str, Callable[[Path], Figures]] = {stage.__name__: stage for stage in (build, rebuild, install, answer)}
+STAGES = {stage.__name__: stage for stage in (build, rebuild, install, answer, retrieve)}
 
 
 def timed(stage: Callable[..., Figures], *arguments: object) -> Figures:
