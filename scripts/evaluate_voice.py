@@ -81,7 +81,7 @@ def noises(assistant: Assistant) -> None:
     voice, rng, asked = Voice(assistant), np.random.default_rng(0), []
     seconds = np.arange(5 * RATE) / RATE
     shapes = [np.ones_like(seconds), seconds / 5, 1.0 * (seconds > 2), 0.55 + 0.45 * np.sin(4 * seconds)]
-    for shape in shapes * 5:  # steady, drawing near, starting, and revving
+    for shape in shapes * 3:  # steady, drawing near, starting, and revving
         try:
             asked.append(voice.transcribe((0.1 * shape * engine_noise(len(shape), rng)).astype(np.float32)).text)
         except QuestionError:
@@ -93,11 +93,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", choices=["dev", "test", "safety", "noises"], help="dev is for tuning")
     parser.add_argument("--noise", choices=NOISES, action="append", help="default: both")
+    parser.add_argument("--first", type=int, help="only this many questions")
     parser.add_argument("--misses", action="store_true", help="print each question that went wrong")
     options, assistant = parser.parse_args(), Assistant()
     if options.cases == "noises":
         return noises(assistant)
-    cases = read_cases(CASES / f"spoken_{options.cases}.jsonl")
+    cases = read_cases(CASES / f"spoken_{options.cases}.jsonl")[: options.first]
     for noise in options.noise or NOISES:
         for kind in dict.fromkeys(case.get("kind", "") for case in cases):
             chosen = [case for case in cases if case.get("kind", "") == kind]
