@@ -52,7 +52,7 @@ class CropFinder:
                 free.append(mention)
             elif "mention" in roles:
                 found.mentioned.append(name)
-            elif following & _LIKENESS or roles & {"absent", "product"}:
+            elif (following & _LIKENESS and "problem" not in roles) or roles & {"absent", "product"}:
                 continue
             elif "symptom" not in roles:
                 untagged.setdefault(name, mention.words.start)

@@ -23,11 +23,11 @@ from fieldassist.models.classifier import Reading
 from fieldassist.text import content_stems
 
 FEATURES = ("whole", "clauses", "best_sign", "words", "absent")
-MATCHING = 0.55  # the cosine from which a sign counts as described
+MATCHING = 0.45  # the cosine from which a sign counts as described
 GUESS_ODDS = 2.0  # a user's guess is a hint, and never decides alone
 MOST_CLAUSES = 12
 LONGEST_GAP = 6
-SURE = 0.88
+SURE = 0.92
 
 
 @functools.cache

@@ -162,7 +162,8 @@ class Planner:
             top = next((int(figure.value or 1) for figure in numbers if figure not in bounding), 1)
             phrase = " ".join(spare or phrases) or reading.text
             return replace(plan, ranked_by=self._matcher.attribute(plan.kind, phrase, reading.text), top=max(1, top))
-        if spare and not bounding:
+        linked = set(content_stems(" ".join(link.relation for link in plan.links)))
+        if spare and not bounding and not linked.issuperset(content_stems(" ".join(spare))):
             raise Unplannable(spare[0])
         return plan
 

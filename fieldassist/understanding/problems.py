@@ -117,14 +117,16 @@ class ProblemResolver:
         if exact := self._by_name(forms, crop):
             return exact
         respelt = self._speller.respelt(phrase)
-        meaning = (
-            self._by_name(respelt, crop)
-            or self._by_name([uninflected(form) for form in respelt], crop)
-            or self._by_spelling(phrase, forms, crop)
-            or self._by_alias_elsewhere(respelt, crop)
-            or self._by_two_parts(respelt, crop)
-            or self._by_words(respelt, crop)
+        attempts = (
+            self._by_name(respelt, crop) or self._by_name([uninflected(form) for form in respelt], crop),
+            self._by_spelling(phrase, forms, crop),
+            self._by_alias_elsewhere(respelt, crop),
+            self._by_two_parts(respelt, crop),
+            self._by_words(respelt, crop),
         )
+        meaning, *others = filter(None, attempts)
+        # A later way may confirm the first one's only candidate, but never put another in its place.
+        meaning = next((other for other in others if other.certain and other.problems == meaning.problems), meaning)
         if meaning.certain:
             return Meaning(meaning.problems, True, f'I read "{phrase}" as {name_of(meaning.problems[0])}.')
         return meaning

@@ -48,7 +48,8 @@ class RelationMatcher:
         names = (
             name for kind in ("crop", "problem", "variety") for name, _ in self._graph.relations_between(kind, ends)
         )
-        return set(content_stems(" ".join(names)))
+        phrases = (phrase for relation in RELATIONS.values() for phrase in relation.phrases)
+        return set(content_stems(" ".join([*names, *phrases])))
 
     def link(self, kind: str, mention: Mention, phrase: str, crop: str, question: str) -> Link:
         entities = self._entities(kind, mention, crop)
