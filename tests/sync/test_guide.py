@@ -22,7 +22,11 @@ def blocks(language):
 
 def fill_in(advice):
     """As the agronomist would, under the template's own header."""
-    header = CalamineWorkbook.from_path("knowledge.xlsx").get_sheet_by_name("Problems").to_python()[0]
+    header = (
+        CalamineWorkbook.from_path("knowledge.xlsx", load_merged_cells=False)
+        .get_sheet_by_name("Problems")
+        .to_python()[0]
+    )
     row = {"crop": "potato", "problem": "late blight", "management": advice, "source": "farm"}
     with xlsxwriter.Workbook("knowledge.xlsx") as book:
         sheet = book.add_worksheet("Problems")
