@@ -25,7 +25,7 @@ _NEARLY_FULL = 2**24
 def build_cache(home: Home, snapshot: Snapshot) -> None:
     if (cache_folder(home.cache, snapshot) / "checksums").exists():  # the assistant checks them at every start
         return
-    command = [sys.executable, "-X", "utf8", "-c", _BUILD, home.cache.absolute(), snapshot.path.absolute()]
+    command = (sys.executable, "-X", "utf8", "-c", _BUILD, home.cache.absolute(), snapshot.path.absolute())
     # `-c` imports from the working folder first, so that must be the one that holds this very package.
     done = subprocess.run(command, cwd=Path(fieldassist.__file__).parents[1], capture_output=True, check=False)
     if not done.returncode:

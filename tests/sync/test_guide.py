@@ -23,8 +23,8 @@ def blocks(language):
 def fill_in(advice):
     """As the agronomist would, under the template's own header."""
     header = (
-        CalamineWorkbook.from_path("knowledge.xlsx", load_merged_cells=False)
-        .get_sheet_by_name("Problems")
+        CalamineWorkbook.from_path("knowledge.xlsx")
+        .get_sheet_by_name("Problems", load_merged_cells=False)
         .to_python()[0]
     )
     row = {"crop": "potato", "problem": "late blight", "management": advice, "source": "farm"}
