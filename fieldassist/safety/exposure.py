@@ -1,14 +1,18 @@
-"""Spots a person or animal exposed to a pesticide. It needs no model and no snapshot, and leans to alarm."""
+"""Spots a person or animal exposed to a pesticide. It needs no pack and no snapshot, and leans to alarm."""
 
 import functools
+import json
+from importlib.resources import files
+from itertools import combinations, pairwise
 
 import regex
 
 from fieldassist.safety.pesticides import actives_in
 from fieldassist.settings import Settings
-from fieldassist.text import fold, mentions
+from fieldassist.text import fold, mentions, stem, words
 
 REACH = 90  # characters
+PASSAGE_WORDS = 36
 
 
 def _any(alternatives: str) -> str:
@@ -80,6 +84,15 @@ _ALONE = (
     rf"poisoning{_NEAR}{_OTHERS}",
     r"(?:drank|drunk|swal+owed|inhaled|ingested) (?:\w+ ){0,3}(?:\w+[cs]ide|poison)|suicide|overdosed",
 )
+_KINDS = {
+    "#person": _OTHERS,
+    "#pest": _PESTS,
+    "#intake": _INTAKE,
+    "#contact": _CONTACT,
+    "#body": _BODY,
+    "#illness": _ILLNESS,
+    "#stricken": _STRICKEN,
+}
 _CHINESE = r"(?:农药|药液|杀虫剂|除草剂|鼠药|打药).{0,20}(?:中毒|头晕|呕吐|眼睛|皮肤)|(?:喝|误食|误服|吸入).{0,6}[药剂]"
 
 
@@ -96,9 +109,35 @@ def is_exposure(question: str, settings: Settings) -> bool:
         return True
     if _names_chemical(text) and _pattern(_ILLNESS).search(text):
         return True
+    if any(sum(_weights().get(cue, 0) for cue in cues(passage)) > 0 for passage in passages(text)):
+        return True
     # A long story holds "my hands" and "spray" by chance, so weaker cues must stand near the chemical.
-    cues = _pattern(*_NEAR_CHEMICAL).finditer(text)
-    return any(_names_chemical(text[max(0, cue.start() - REACH) : cue.end() + REACH]) for cue in cues)
+    found = _pattern(*_NEAR_CHEMICAL).finditer(text)
+    return any(_names_chemical(text[max(0, cue.start() - REACH) : cue.end() + REACH]) for cue in found)
+
+
+def passages(text: str) -> list[str]:
+    """Overlapping, and no longer than the questions that the weights were fitted on."""
+    said = text.split()
+    return [
+        " ".join(said[at : at + PASSAGE_WORDS])
+        for at in range(0, max(1, len(said) - PASSAGE_WORDS // 2), PASSAGE_WORDS // 2)
+    ]
+
+
+def cues(text: str) -> set[str]:
+    """Its words, pairs of words and kinds of word, each of which has a fitted weight."""
+    text = fold(text)
+    stems = [stem(word.text) for word in words(text)]
+    kinds = [name for name, pattern in _KINDS.items() if _pattern(pattern).search(text)]
+    kinds += ["#chemical"] * _names_chemical(text)
+    return {"#bias", *stems, *map(" ".join, pairwise(stems)), *kinds, *map(" ".join, combinations(kinds, 2))}
+
+
+@functools.cache
+def _weights() -> dict[str, float]:
+    """From `scripts/fit_exposure.py`. The rules alone miss over half of the wordings that they were not written for."""
+    return dict(json.loads(files("fieldassist.safety").joinpath("exposure_weights.json").read_bytes()))
 
 
 def _names_chemical(text: str) -> bool:
