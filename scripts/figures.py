@@ -38,5 +38,6 @@ def recall_precision_f1(found: set[str], right: set[str]) -> tuple[float, float,
 
 
 def write_weights(path: Path, weights: dict[str, float]) -> None:
-    path.write_text(json.dumps({name: round(float(value), 3) for name, value in weights.items()}, indent=1) + "\n")
-    print(path.read_text())
+    path.write_text(
+        json.dumps({name: round(float(value), 3) for name, value in weights.items()}, indent=1) + "\n", encoding="utf-8"
+    )

@@ -17,7 +17,8 @@ _HARMLESS = FUNCTION_WORDS.union(
         """crop plant tree vine bush seedling nursery field orchard garden farm fruit leaf seed tuber root stem pod
         flower grain peel skin bark branch shoot head bunch cordon cotyledon stubble transplant row bed block patch
         little small young old winter spring summer autumn kharif rabi hybrid bt organic dwarf early late stored
-        greenhouse ratoon transplanted irrigated rainfed fodder vegetable variety control disease"""
+        greenhouse boro aman aus desi local ratoon transplanted irrigated rainfed fodder
+        vegetable variety control disease"""
     )
 )
 _COLOURS = ("orange", "olive", "lemon", "rose", "chestnut")

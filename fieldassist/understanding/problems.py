@@ -22,6 +22,7 @@ _PADDING = frozenset(
     )
 )
 _SHORTAGE = frozenset(base_forms("shortage short lack lacking low starved deficient deficit hunger"))
+_PARTS = frozenset(base_forms("fruit leaf stem tuber"))
 _STAGES = frozenset(base_forms("egg larva larvae pupa pupae grub nymph adult spore"))
 _TARGETS = {"herbicide": "weeds", "herbicides": "weeds", "weedicide": "weeds", "weedicides": "weeds"}
 
@@ -192,7 +193,8 @@ class ProblemResolver:
             for name, rest in ((forms[:cut], forms[cut:]), (forms[cut:], forms[:cut])):
                 found, groups = self._on_crop("".join(name), crop), self._lexicon.lookup("".join(rest), ["group"])
                 kin = self._knowledge.members(groups[0].entity, crop) if groups else self._holding(rest, crop)
-                if len(found) == 1 and (found[0] in kin or _STAGES.issuperset(rest)):
+                on_part = name[0] == forms[0] and _PARTS.issuperset(rest)  # but "root aphid" is another aphid
+                if len(found) == 1 and (found[0] in kin or _STAGES.issuperset(rest) or on_part):
                     return Meaning(found, certain=True)
         return None
 
