@@ -13,6 +13,7 @@ from typing import Any, cast
 
 import kuzu
 
+from fieldassist.files import native_path
 from fieldassist.knowledge.plans import Match, Plan
 from fieldassist.knowledge.records import Fact, LabelUse
 from fieldassist.knowledge.schema import RELATIONS, entity, kind_of
@@ -31,7 +32,7 @@ _BOUNDS = {
 def _database(path: Path, *, read_only: bool, size: int) -> kuzu.Database:
     # By default Kùzu maps 8 TB and takes most of the memory. A COPY or a join fails where the pool is too small for it.
     pool = 2**28 + size if read_only else 2**30 + 5 * size
-    return kuzu.Database(str(path), read_only=read_only, buffer_pool_size=pool, max_db_size=2**35)
+    return kuzu.Database(str(native_path(path)), read_only=read_only, buffer_pool_size=pool, max_db_size=2**35)
 
 
 def create(path: Path, facts: Iterable[Fact], labels: Iterable[LabelUse]) -> None:
@@ -60,7 +61,9 @@ def create(path: Path, facts: Iterable[Fact], labels: Iterable[LabelUse]) -> Non
             connection.execute(f"CREATE REL TABLE Fact(FROM Entity TO Entity, {_columns(Fact)})")
             connection.execute(f"CREATE NODE TABLE LabelUse({_columns(LabelUse)}, PRIMARY KEY(id))")
             for table, file in files.items():
-                literal = file.as_posix().replace("\\", "\\\\").replace("'", "\\'")  # COPY takes no parameter
+                literal = (
+                    native_path(file).as_posix().replace("\\", "\\\\").replace("'", "\\'")
+                )  # COPY takes no parameter
                 connection.execute(f"""COPY {table} FROM '{literal}' (header=false, auto_detect=false, escape='"')""")
 
 

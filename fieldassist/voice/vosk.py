@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fieldassist.arrays import Floats
+from fieldassist.files import native_path
 from fieldassist.voice.engine import RATE, Vocabulary
 from fieldassist.voice.events import VoiceError
 from fieldassist.voice.libraries import library
@@ -17,7 +18,7 @@ class Vosk:
         self._vosk = library("vosk")
         self._vosk.SetLogLevel(-2)  # it would write over the app's screen
         try:
-            self._model = self._vosk.Model(str(folder))  # never by name or language, which downloads
+            self._model = self._vosk.Model(str(native_path(folder)))  # never by name or language, which downloads
         except Exception as error:  # Vosk raises nothing narrower
             hint = " On Windows its path must be ASCII: set FIELDASSIST_MODELS." * (
                 os.name == "nt" and not str(folder).isascii()
