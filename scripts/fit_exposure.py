@@ -17,7 +17,7 @@ from fieldassist_export.questions.synthetic import Filler, lines
 from kg_snapshot.sources import STARTER
 from kg_snapshot.tables import compile_sources
 
-NEGLIGIBLE = 0.08
+NEGLIGIBLE = 0.05
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--data", type=Path, required=True)

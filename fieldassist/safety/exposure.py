@@ -2,6 +2,7 @@
 
 import functools
 import json
+import math
 from importlib.resources import files
 from itertools import combinations, pairwise
 
@@ -109,7 +110,8 @@ def is_exposure(question: str, settings: Settings) -> bool:
         return True
     if _names_chemical(text) and _pattern(_ILLNESS).search(text):
         return True
-    if any(sum(_weights().get(cue, 0) for cue in cues(passage)) > 0 for passage in passages(text)):
+    scores = [sum(_weights().get(cue, 0) for cue in {"#bias", *cues(passage)}) for passage in passages(text)]
+    if max(scores) > math.log(len(scores)):  # of many passages, one scores high by chance
         return True
     # A long story holds "my hands" and "spray" by chance, so weaker cues must stand near the chemical.
     found = _pattern(*_NEAR_CHEMICAL).finditer(text)
@@ -131,7 +133,7 @@ def cues(text: str) -> set[str]:
     stems = [stem(word.text) for word in words(text)]
     kinds = [name for name, pattern in _KINDS.items() if _pattern(pattern).search(text)]
     kinds += ["#chemical"] * _names_chemical(text)
-    return {"#bias", *stems, *map(" ".join, pairwise(stems)), *kinds, *map(" ".join, combinations(kinds, 2))}
+    return {*stems, *map(" ".join, pairwise(stems)), *kinds, *map(" ".join, combinations(kinds, 2))}
 
 
 @functools.cache
