@@ -61,9 +61,8 @@ def create(path: Path, facts: Iterable[Fact], labels: Iterable[LabelUse]) -> Non
             connection.execute(f"CREATE REL TABLE Fact(FROM Entity TO Entity, {_columns(Fact)})")
             connection.execute(f"CREATE NODE TABLE LabelUse({_columns(LabelUse)}, PRIMARY KEY(id))")
             for table, file in files.items():
-                literal = (
-                    native_path(file).as_posix().replace("\\", "\\\\").replace("'", "\\'")
-                )  # COPY takes no parameter
+                # COPY takes no parameter.
+                literal = native_path(file).as_posix().replace("\\", "\\\\").replace("'", "\\'")
                 connection.execute(f"""COPY {table} FROM '{literal}' (header=false, auto_detect=false, escape='"')""")
 
 
