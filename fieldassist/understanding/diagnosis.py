@@ -20,13 +20,14 @@ from fieldassist.knowledge.base import Knowledge
 from fieldassist.knowledge.records import Fact
 from fieldassist.knowledge.schema import name_of
 from fieldassist.models.classifier import Reading
-from fieldassist.text import content_stems
+from fieldassist.text import base_form, base_forms, content_stems
 
 FEATURES = ("whole", "clauses", "best_sign", "words", "absent")
 MATCHING = 0.45  # the cosine from which a sign counts as described
 GUESS_ODDS = 2.0  # a user's guess is a hint, and never decides alone
 MOST_CLAUSES = 12
 LONGEST_GAP = 6
+_PLANT_PARTS = frozenset(base_forms("leaf stem root flower fruit pod ear tuber bulb shoot bark seedling"))
 SURE = 0.92
 
 
@@ -57,6 +58,11 @@ def described(reading: Reading) -> tuple[tuple[str, ...], tuple[str, ...]]:
         gap = range(stretches[-1].stop, span.words.start) if stretches else range(0)
         joins = stretches and len(gap) <= LONGEST_GAP and not reading.roles(gap) & {"absent", "mention"}
         stretches.append(range(stretches.pop().start if joins else span.words.start, span.words.stop))
+    if stretches:  # the tagger stops at the crop in "spots on my apple fruit"
+        after = range(stretches[-1].stop, min(len(reading.words), stretches[-1].stop + LONGEST_GAP))
+        part = next((at for at in after if base_form(reading.words[at].text) in _PLANT_PARTS), None)
+        if part and reading.roles(range(after.start, part + 1)) <= {"crop"}:
+            stretches[-1] = range(stretches[-1].start, part + 1)
     return tuple(map(reading.quote, stretches)), tuple(reading.quote(span.words) for span in reading.tagged("absent"))
 
 

@@ -4,7 +4,7 @@ import itertools
 from dataclasses import replace
 
 from fieldassist.knowledge.base import Knowledge
-from fieldassist.knowledge.schema import name_of
+from fieldassist.knowledge.schema import kind_of, name_of
 from fieldassist.models.classifier import Classifier, Reading
 from fieldassist.safety.pesticides import actives_in
 from fieldassist.text import (
@@ -60,8 +60,10 @@ class Interpreter:
         signs, absent = described(reading)
         intent = self._intent(reading, phrases, named)
         whole_signs = [found for found in problem_names if signs == (reading.quote(found.words),) and not absent]
-        if intent == "diagnose" and whole_signs and not phrases:  # "blight in potato" names, and describes nothing
-            intent, phrases, signs = "overview", {signs[0]: whole_signs[0].words.start}, ()
+        # "Blight in potato" names a kind and describes nothing. "Black spots" describes, though it is an alias too.
+        kinds = [found for found in whole_signs if "group" in map(kind_of, found.entities)]
+        if intent == "diagnose" and kinds and not phrases:
+            intent, phrases, signs = "overview", {signs[0]: kinds[0].words.start}, ()
         request = Request(
             question=text,
             intent=intent,

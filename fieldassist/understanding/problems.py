@@ -23,6 +23,7 @@ _PADDING = frozenset(
 )
 _SHORTAGE = frozenset(base_forms("shortage short lack lacking low starved deficient deficit hunger"))
 _PARTS = frozenset(base_forms("fruit leaf stem tuber"))
+_MODIFIERS = ("early", "late", "flower", "fruit", "leaf", "stem", "root", "powdery", "downy", "yellow", "brown")
 _STAGES = frozenset(base_forms("egg larva larvae pupa pupae grub nymph adult spore"))
 _TARGETS = {"herbicide": "weeds", "herbicides": "weeds", "weedicide": "weeds", "weedicides": "weeds"}
 
@@ -45,7 +46,11 @@ def problem_phrases(reading: Reading, mentions: Sequence[Mention], crops: Sequen
     for span in reading.tagged("problem"):
         joined = [span.words, *(mention.words for mention in mentions if overlap(mention.words, span.words))]
         stretch = range(min(part.start for part in joined), max(part.stop for part in joined))
-        if stretches and overlap(stretches[-1], stretch):
+        between = [word.text for word in reading.words[stretches[-1].stop : stretch.start]] if stretches else []
+        shares_head = between in (["and"], ["or"]) and not any(overlap(one.words, stretches[-1]) for one in mentions)
+        if stretches and (
+            overlap(stretches[-1], stretch) or (shares_head and reading.quote(stretches[-1]).lower() in _MODIFIERS)
+        ):
             stretch = range(stretches.pop().start, stretch.stop)
         if not in_crops.issuperset(stretch) and (len(reading.quote(stretch)) > 2 or len(joined) > 1):
             stretches.append(stretch)
