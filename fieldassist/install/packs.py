@@ -90,7 +90,7 @@ def copy_pack(home: Home, source: Path, track: Track = iter) -> Pack:
     if (present := whole_pack(home.pack_folder(original.id))) and present.id == original.id:
         return present
     original.verify()
-    staged = home.models / f".copy-{original.id}"
+    staged = _staging(home, f".copy-{original.id}")
     files = [Path(variant.folder, name) for variant in original.variants for name in variant.files]
     for file in track([*files, Path(MANIFEST)]):
         (staged / file).parent.mkdir(parents=True, exist_ok=True)
@@ -99,9 +99,18 @@ def copy_pack(home: Home, source: Path, track: Track = iter) -> Pack:
 
 
 def new_pack(home: Home, recipe: Recipe) -> Pack:
-    staged = home.models / ".export"
+    staged = _staging(home, ".export")
     export_pack(recipe.arguments(), home.cache / "export", staged)
     return _adopt(home, staged)
+
+
+def _staging(home: Home, name: str) -> Path:
+    if (home.models / MANIFEST).is_file():
+        raise InstallError(
+            f"FIELDASSIST_MODELS names one pack, {home.models}, which setup does not replace. "
+            "Unset it, or set it to a folder that may hold packs."
+        )
+    return home.models / name
 
 
 def _adopt(home: Home, staged: Path) -> Pack:
