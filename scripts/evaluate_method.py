@@ -97,7 +97,8 @@ def conveyed(text: str, facts: Sequence[Fact]) -> set[str]:
 
 def compare_weightings(assistant: Assistant, questions: Sequence[str]) -> None:
     """What h should be in the paper's formula: judged by how many facts the decoder words acceptably."""
-    context, results = assistant.contexts.writer, defaultdict(list)
+    context = assistant.contexts.writer
+    results: dict[str, list[bool]] = defaultdict(list)
     for enquiry in (enquiry for question in questions for enquiry in enquiries(assistant, question)):
         selection = select(enquiry)
         weights = decoding.token_weights(context.decoder.token_similarity(selection.vectors))
@@ -128,9 +129,9 @@ def main() -> None:
     cases = read_cases(CASES / "facts_test.jsonl")
     rights = [[facts[fact_id] for fact_id in case["facts"]] for case in cases]
     saved = read_cases(options.save) if options.save and options.save.exists() else []
-    results = [
-        Outcome(**one | {"claims": list(map(tuple, one["claims"]))}) for one in saved if one["method"] not in OURS
-    ]
+    results = [Outcome(**one) for one in saved if one["method"] not in OURS]
+    for outcome in results:
+        outcome.claims = [(sentence, premise) for sentence, premise in outcome.claims]  # JSON has no tuples
     for index, case in enumerate(tqdm(cases, desc="Answering", mininterval=10)):
         results += outcomes(assistant, index, case["question"], rights[index], baselines=not saved)
     if options.save:

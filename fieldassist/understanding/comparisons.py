@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from typing import cast, get_args
+from typing import get_args
 
 import regex
 
@@ -52,7 +52,7 @@ def figures(reading: Reading, in_names: Collection[int]) -> Iterator[Figure]:
         ruled += [
             name for name, said in _BEFORE.items() if regex.search(rf"(?<!not? |\w)(?:{said})(?: ph)? ?$", before)
         ]
-        tagged = [cast(Comparison, role) for role in reading.roles(stretch) if role in COMPARISONS]
+        tagged = [name for name in COMPARISONS if name in reading.roles(stretch)]
         if number in _SMALL_NUMBERS:
             if ruled or "top" in reading.roles(stretch):  # not the "one" of "which one"
                 yield Figure(stretch, _SMALL_NUMBERS.index(number), _UNITS.get(unit, unit), next(iter(ruled), None))

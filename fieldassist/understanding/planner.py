@@ -141,7 +141,7 @@ class Planner:
     def _with_numbers(self, reading: Reading, plan: Plan, numbers: Sequence[Figure]) -> Plan:
         ranks = plan.operation in ("lowest", "highest")
         bounding = [figure for figure in numbers if figure.comparison or not ranks]
-        used = []
+        used: list[str] = []
         for figure in bounding:
             if figure.value is None:
                 raise Unplannable(reading.quote(figure.words))
