@@ -14,7 +14,7 @@ from fieldassist.text import fold
 
 _TOKEN = regex.compile(r"\d+(?:[.,]\d+)*|[\p{L}\p{M}]+|\S")
 _OPENERS = ("", "also", "also,", "additionally,", "in addition,")
-_JOINERS = ("and", ", and", ",", ";", "and also")
+_JOINERS = ("and", ",", ";", "and also")
 # After these, a joined clause could be read as forbidden too, or as holding only sometimes.
 _REACHING = frozenset(
     [
@@ -49,7 +49,7 @@ _ARTICLES = ("a", "an", "the")
 
 
 def _tokens(text: str) -> list[str]:
-    return _TOKEN.findall(fold(text).replace("–", "-").replace("’", "'").rstrip(". "))
+    return _TOKEN.findall(fold(text).replace("–", "-").replace("’", "'").replace(", and ", " and ").rstrip(". "))
 
 
 def _spellings(fact: Fact) -> list[list[str]]:

@@ -69,8 +69,9 @@ class CropFinder:
             found.mentioned += untagged
             found.crops = known or found.crops
         elif not found.crops:
-            # A name of one character, such as 梨, is often just a part of another word.
-            found.crops = {name: at for name, at in untagged.items() if len(name) > 1} or untagged
+            # A name of one character, such as 梨, is often just a part of another word, unless it leads the problem.
+            leading = {name: at for name, at in untagged.items() if at < min(in_problems, default=1)}
+            found.crops = {name: at for name, at in untagged.items() if len(name) > 1} or leading
         if found.doubt and set(found.doubt.crops) <= known.keys():
             found.doubt = None
         return found
