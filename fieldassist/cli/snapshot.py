@@ -147,6 +147,7 @@ def _build(tables: Tables, name: str, questions: Path | None, reuse: list[Path],
         encoded.extend(map(len, batches))
         return progress("Encoding the knowledge")(batches)
 
+    home.cache.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=home.cache) as scratch:
         snapshot = write_snapshot(tables, pack, Path(scratch, "built.snapshot"), name, track, earlier)
         say(f"Sentences encoded: {sum(encoded)}.")
