@@ -43,9 +43,9 @@ def ready_home(tmp_path_factory):
     pack = user_cache_path("fieldassist-tests", False) / "pack"
     subprocess.run([sys.executable, "-m", "fieldassist_export", f"--out={pack}", *Recipe().arguments()], check=True)
     root = tmp_path_factory.mktemp("José's home")
-    done = run_cli("setup", env={"FIELDASSIST_HOME": str(root), "FIELDASSIST_MODELS": str(pack)})
+    done = run_cli("setup", "--from", pack, env={"FIELDASSIST_HOME": str(root), "FIELDASSIST_MODELS": ""})
     assert done.returncode == 0, done.stderr
-    return Home(root, pack)
+    return Home(root, root / "models")
 
 
 @pytest.fixture(autouse=True)
