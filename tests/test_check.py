@@ -59,6 +59,12 @@ def test_any_other_meaning_fails(sentence):
     assert supporting_facts(sentence, FACTS) == []
 
 
+def test_a_comma_before_and_may_go_unless_it_ends_a_negation():
+    plain, negating = fact("Drain the bed, and weed it."), fact("Do not water, and weed often.")
+    assert supporting_facts("Drain the bed and weed it.", [plain]) == [plain]
+    assert supporting_facts("Do not water and weed often.", [negating]) == []
+
+
 @given(st.data())
 def test_no_word_of_advice_can_be_dropped_added_or_swapped(data):
     advice = data.draw(st.sampled_from(FACTS[:5]))

@@ -15,41 +15,18 @@ from fieldassist.text import fold
 _TOKEN = regex.compile(r"\d+(?:[.,]\d+)*|[\p{L}\p{M}]+|\S")
 _OPENERS = ("", "also", "also,", "additionally,", "in addition,")
 _JOINERS = ("and", ",", ";", "and also")
+_NEGATING = frozenset("not no never t avoid stop without nor cannot rather instead".split())
 # After these, a joined clause could be read as forbidden too, or as holding only sometimes.
-_REACHING = frozenset(
-    [
-        "not",
-        "no",
-        "never",
-        "t",
-        "avoid",
-        "stop",
-        "without",
-        "nor",
-        "cannot",
-        "rather",
-        "instead",
-        "if",
-        "when",
-        "where",
-        "unless",
-        "until",
-        "once",
-        "only",
-        "before",
-        "after",
-        "while",
-        "whenever",
-        "that",
-        "so",
-        "because",
-    ]
-)
+_REACHING = _NEGATING.union("if when where unless until once only before after while whenever that so because".split())
 _ARTICLES = ("a", "an", "the")
 
 
+def _plain(text: str) -> str:
+    return fold(text).replace("–", "-").replace("’", "'").rstrip(". ")
+
+
 def _tokens(text: str) -> list[str]:
-    return _TOKEN.findall(fold(text).replace("–", "-").replace("’", "'").replace(", and ", " and ").rstrip(". "))
+    return _TOKEN.findall(_plain(text).replace(", and ", " and "))
 
 
 def _spellings(fact: Fact) -> list[list[str]]:
@@ -68,7 +45,10 @@ def _spellings(fact: Fact) -> list[list[str]]:
 
 def supporting_facts(sentence: str, facts: Sequence[Fact]) -> list[Fact]:
     """The facts that make up the sentence, in its order; none if it says anything else."""
-    return _parse(_tokens(sentence), facts, _OPENERS)
+    cited = _parse(_tokens(sentence), facts, _OPENERS)
+    # In "do not water, and weed often", the comma is what ends the negation.
+    negating = [fact for fact in cited if is_advice(fact.relation) and _NEGATING.intersection(_tokens(fact.text))]
+    return cited if all(_plain(fact.text) in _plain(sentence) for fact in negating) else []
 
 
 def _parse(tokens: list[str], facts: Sequence[Fact], leads: Sequence[str]) -> list[Fact]:
