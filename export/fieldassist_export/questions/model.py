@@ -19,6 +19,8 @@ ADAPTER = Path(__file__).with_name("adapter.safetensors")
 
 
 def load(base: Checkpoint, weights: Path | None = ADAPTER) -> Any:
+    if weights:  # the random head that these replace is hashed too, and a resumed export must get the same hash
+        torch.manual_seed(0)
     model = AutoModelForTokenClassification.from_pretrained(
         base.folder, num_labels=LABELS.width, attn_implementation="eager"
     )
