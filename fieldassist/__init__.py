@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 from fieldassist.answer import Answer, Candidate, Done, Event, Evidence, Facts, Sentence, Understood
-from fieldassist.errors import FieldassistError, InstallError, QuestionError
+from fieldassist.errors import FieldassistError, InstallError, PhotoError, QuestionError
 
 __all__ = [
     "Answer",
@@ -17,6 +17,7 @@ __all__ = [
     "Facts",
     "FieldassistError",
     "InstallError",
+    "PhotoError",
     "QuestionError",
     "Sentence",
     "Understood",

@@ -11,6 +11,10 @@ class QuestionError(FieldassistError):
     """The question cannot be read: it is empty, too long or not text."""
 
 
+class PhotoError(QuestionError):
+    """A photo is missing, broken or too large."""
+
+
 class InstallError(FieldassistError):
     """The runtime, model pack, snapshot or settings are missing or damaged."""
 

@@ -49,7 +49,7 @@ class PackBuilder:
             texts += [*samples.sample_questions(self._starter, 100), "水稻稻瘟病怎么防治", " ".join(texts)]
             return parity.gate(source, parity.measure_encoder(model, checkpoint, folder, texts), parity.ENCODER)
 
-        self._add("encoder", "cpu", checkpoint, model, "fp32", build)
+        self.add("encoder", "cpu", checkpoint, model, "fp32", build)
 
     def add_classifier(self) -> None:
         base = fetch(adapters.BASE)
@@ -60,7 +60,7 @@ class PackBuilder:
             questions = samples.sample_questions(self._starter, PARITY_QUESTIONS)
             return parity.gate("The classifier", classifier.measure_parity(model, folder, questions), parity.CLASSIFIER)
 
-        self._add("classifier", "cpu", base, model, "fp32", build)
+        self.add("classifier", "cpu", base, model, "fp32", build)
 
     def add_decoder(self, source: str, provider: Provider, precision: Precision) -> None:
         """After the encoder, which gives its token vectors."""
@@ -75,7 +75,7 @@ class PackBuilder:
             limits = parity.FULL_PRECISION if precision == "fp32" else parity.REDUCED_PRECISION
             return parity.gate(f"{source} in {precision}", parity.measure_decoder(model, folder, unseen), limits)
 
-        self._add("decoder", provider, checkpoint, model, precision, build, encoder.weights)
+        self.add("decoder", provider, checkpoint, model, precision, build, encoder.weights)
 
     def add_whisper(self, source: str) -> None:
         checkpoint = fetch(source)
@@ -85,17 +85,17 @@ class PackBuilder:
             whisper.export(model, checkpoint, folder)
             return parity.gate(source, whisper.measure_parity(model, checkpoint, folder), whisper.LIMITS)
 
-        self._add("whisper", "cpu", checkpoint, model, "int8", build)
+        self.add("whisper", "cpu", checkpoint, model, "int8", build)
 
     def finish(self) -> None:
         """The manifest comes last: a folder without one is no pack."""
         packed = {variant.folder for part in self._parts.values() for variant in part.values()}
-        for path in self._folder.glob("*/variant.json"):
-            if path.parent.name not in packed:
-                shutil.rmtree(path.parent)
+        for path in self._folder.glob("*-*-" + "[0-9a-f]" * 8):  # a kill may have left one unfinished
+            if path.is_dir() and path.name not in packed:
+                shutil.rmtree(path)
         write_document(self._folder / MANIFEST, PackManifest(parts=self._parts))
 
-    def _add(
+    def add(
         self,
         part: str,
         provider: Provider,

@@ -1,0 +1,1 @@
+"""Reads photos, and ranks what they show."""
