@@ -1,4 +1,4 @@
-"""LoRA adapters for the BERT-family models: small enough to commit, and merged at export."""
+"""LoRA adapters and their optimiser: small enough to commit, and merged at export."""
 
 import warnings
 from collections.abc import Sequence
@@ -12,7 +12,10 @@ from tokenizers import Encoding
 from fieldassist.models.wordpieces import padded
 
 with warnings.catch_warnings(action="ignore", category=FutureWarning):  # optimum holds transformers below 5
-    from peft import LoraConfig, get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
+    from peft import LoraConfig as LoraConfig
+    from peft import PeftModel as PeftModel
+    from peft import get_peft_model as get_peft_model
+    from peft import get_peft_model_state_dict, set_peft_model_state_dict
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -26,7 +29,8 @@ def with_adapter(model: Any, rank: int, task: str | None = None, weights: Path |
 
 
 def save_adapter(model: Any, path: Path) -> None:
-    save_file({name: weight.half() for name, weight in get_peft_model_state_dict(model).items()}, path)
+    weights = get_peft_model_state_dict(model, save_embedding_layers=False)
+    save_file({name: weight.half().cpu() for name, weight in weights.items()}, path)
 
 
 def tensors(encodings: Sequence[Encoding]) -> dict[str, torch.Tensor]:
@@ -49,3 +53,14 @@ class Trainer:
         self._optimiser.step()
         self._schedule.step()
         self._optimiser.zero_grad()
+
+    def state(self) -> dict[str, Any]:
+        weights = [weight.detach() for weight in self._weights]
+        return {"weights": weights, "optimiser": self._optimiser.state_dict(), "schedule": self._schedule.state_dict()}
+
+    @torch.no_grad()
+    def restore(self, state: dict[str, Any]) -> None:
+        for weight, saved in zip(self._weights, state["weights"], strict=True):
+            weight.copy_(saved)
+        self._optimiser.load_state_dict(state["optimiser"])
+        self._schedule.load_state_dict(state["schedule"])

@@ -1,0 +1,1 @@
+"""LoRA tuning of the decoder and the vision-language model."""
