@@ -14,7 +14,7 @@ from fieldassist.knowledge.schema import entity, name_of
 from fieldassist.knowledge.snapshot import Snapshot
 from fieldassist.models.encoder import Encoder
 
-CACHE_LAYOUT = 2  # raise it when the graph's tables or Kùzu's version change
+CACHE_LAYOUT = 3  # raise it when the graph's tables or Kùzu's version change
 GRAPH = "graph.kuzu"
 
 

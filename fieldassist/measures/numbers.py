@@ -1,0 +1,91 @@
+"""Reading and printing numbers, as exact fractions."""
+
+import unicodedata
+from decimal import ROUND_DOWN, ROUND_HALF_EVEN, Context, Decimal
+from fractions import Fraction
+
+import regex
+
+from fieldassist.errors import FieldassistError
+
+FIGURES = 4
+_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+seventeen eighteen nineteen""".split()
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
+_WORDS = {word: value for value, word in enumerate(_SMALL)} | {word: 20 + 10 * at for at, word in enumerate(_TENS)}
+_UNDER_100 = rf"(?:(?:{'|'.join(_TENS)})(?:[ -](?:{'|'.join(_SMALL[1:10])})\b)?|{'|'.join(_SMALL)})\b"
+_UNDER_1000 = rf"(?:(?:{_UNDER_100} |a )?hundred\b(?: (?:and )?{_UNDER_100})?|{_UNDER_100})"
+_SPELT = rf"\b(?:(?:{_UNDER_1000} |a )?thousand\b(?: (?:and )?{_UNDER_1000})?|{_UNDER_1000})"
+_DIGIT = rf"(?:{'|'.join(_SMALL[:10])})\b"
+_PARTS = {"half": Fraction(1, 2), "quarter": Fraction(1, 4), "quarters": Fraction(1, 4), "third": Fraction(1, 3)}
+_PART = rf"(?:{_UNDER_100}[ -]|a )?(?:{'|'.join(_PARTS)})\b"
+NUMBER = (
+    rf"(?:(?:(?:\d+|{_SPELT}) and |\b){_PART}(?: of)?(?: an?\b)?|(?:\d+[ -])?\d+/\d+|\d+(?: \d{{3}}(?!\d))*(?:[.,]\d+)*"
+    rf"|\.\d+|(?:{_SPELT} |\b)point(?: {_DIGIT})+|{_SPELT})"
+)
+
+
+class MeasureError(FieldassistError):
+    """The text is no number, amount or rate."""
+
+
+class TwoReadings(MeasureError):
+    """`readings` gives, for each meaning as it is shown, a spelling that has no other."""
+
+    def __init__(self, typed: str, readings: dict[str, str]) -> None:
+        super().__init__(f'Does "{typed}" mean {" or ".join(readings)}?')
+        self.typed, self.readings = typed, readings
+
+
+def plain(text: str) -> str:
+    """In lower case, with ASCII digits, dashes and fractions: 1½ m² is 1 1/2 m2."""
+    text = unicodedata.normalize("NFKC", regex.sub(r"(?=[¼-¾⅐-⅞])", " ", text)).lower()
+    text = regex.sub(r"\d", lambda digit: str(unicodedata.decimal(digit[0])), text)
+    return " ".join(text.translate(str.maketrans("⁄–—−~’٫", "/----'.")).split())
+
+
+def read_number(text: str, *, points: bool = False) -> Fraction:
+    """Text that matches NUMBER. With `points`, a point is known to be the decimal mark, as in a label row."""
+    if found := regex.fullmatch(rf"(?:(.+) and )?({_PART})(?: of)?(?: an?)?", text):
+        *count, part = regex.split("[ -]", found[2])
+        return (read_number(found[1]) if found[1] else 0) + (_spelt(count) or 1) * _PARTS[part]
+    if found := regex.fullmatch(r"(?:(\d+)[ -])?(\d+)/(\d+)", text):
+        if not 0 < int(found[2]) < int(found[3]) <= 16:  # 15/20 is two numbers
+            raise MeasureError(f'"{text}" is not one number.')
+        return int(found[1] or 0) + Fraction(int(found[2]), int(found[3]))
+    if text[0].isalpha():
+        whole, _, digits = text.partition("point")
+        return _spelt(regex.split("[ -]", whole)) + Fraction(f"0.{''.join(str(_WORDS[d]) for d in digits.split())}0")
+    return _written(text, points)
+
+
+def _spelt(words: list[str]) -> int:
+    total = part = 0
+    for word in words:
+        if word == "thousand":
+            total, part = 1000 * (part or 1), 0
+        else:
+            part = 100 * (part or 1) if word == "hundred" else part + _WORDS.get(word, 0)
+    return total + part
+
+
+def _written(text: str, points: bool) -> Fraction:
+    joined = text.replace(" ", "")
+    if regex.fullmatch(r"\d+ (?!000)\d{3}", text):  # "2 200 litre tanks"
+        raise TwoReadings(text, {joined: joined, text[-3:]: text[-3:]})
+    if (found := regex.fullmatch(r"([1-9]\d{0,2})([.,])(\d{3})", joined)) and not (points and found[2] == "."):
+        decimal, whole = f"{found[1]}.{found[3]}", found[1] + found[3]
+        raise TwoReadings(text, {whole: whole, decimal.rstrip("0").rstrip("."): f"{decimal}0"})
+    if regex.fullmatch(r"\d*[.,]?\d+", joined):
+        return Fraction(joined.replace(",", "."))
+    for between, point in (",.", ".,"):  # India groups in twos: 1,00,000
+        if regex.fullmatch(rf"[1-9]\d{{0,2}}(?:\{between}\d{{2,3}})*\{between}\d{{3}}(?:\{point}\d+)?", joined):
+            return Fraction(joined.replace(between, "").replace(point, "."))
+    raise MeasureError(f'"{text}" is not a number.')
+
+
+def shown(value: Fraction, *, down: bool = False) -> str:
+    """To four figures, with every digit of the whole part, and with no mark between thousands."""
+    figures = max(FIGURES, len(str(int(value))))
+    context = Context(figures, ROUND_DOWN if down else ROUND_HALF_EVEN)
+    return f"{context.divide(Decimal(value.numerator), Decimal(value.denominator)).normalize():f}"
