@@ -58,12 +58,20 @@ def runtime() -> Any:
     return onnxruntime
 
 
+@functools.cache
+def _int8_saturates() -> bool:
+    """x86 processors that lack VNNI add pairs of products in 16 bits."""
+    session = runtime().InferenceSession(Path(__file__).with_name("integer_product.onnx").read_bytes(), providers=[CPU])
+    (product,) = session.run(None, {"a": np.full((4, 64), 255, np.uint8), "b": np.full((64, 16), 127, np.int8)})
+    return bool((product != 64 * 255 * 127).any())
+
+
 def _open(path: Path, providers: list[Any]) -> Any:
     options = runtime().SessionOptions()
     # Sessions take turns on the same cores, so none may spin once its run is over.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    # Without this, int8 products saturate on x86 processors that lack VNNI.
-    options.add_session_config_entry("session.x64quantprecision", "1")
+    if _int8_saturates():  # the cure makes products up to three times slower, so only where it is needed
+        options.add_session_config_entry("session.x64quantprecision", "1")
     options.enable_mem_pattern = False  # shapes change with every run
     return runtime().InferenceSession(str(path), options, providers, enable_fallback=False)
 
@@ -108,7 +116,7 @@ class StatefulRun:
             self._binding.bind_ortvalue_input(input_name, tensor)
             self._state[output_name] = tensor
 
-    def run(self, inputs: Inputs, outputs: Sequence[str]) -> list[NDArray[Any]]:
+    def run(self, inputs: Inputs, outputs: Sequence[str], replay: bool = False) -> list[NDArray[Any]]:
         for name, array in inputs.items():
             self._binding.bind_cpu_input(name, array)
         self._binding.clear_binding_outputs()  # the last run's have another shape
