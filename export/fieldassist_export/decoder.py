@@ -1,7 +1,7 @@
 """Exports the decoder with its chat template, input embeddings and token vectors."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -36,18 +36,30 @@ def export(
     folder: Path,
 ) -> None:
     tokenizer = AutoTokenizer.from_pretrained(checkpoint.folder)
-    write_document(folder / "chat.json", _chat_template(tokenizer, model))
+    chat = write_chat(tokenizer, _chat_template(tokenizer, model), folder)
+
+    def calibrate() -> None:
+        for sample in calibration:
+            prompt = prompts.writer_prompt(chat, sample.question, sample.facts)
+            model(torch.tensor([prompt + prompts.evidence_tokens(chat, sample.facts)]))
+
+    write_model(model, precision, typical_inputs(model, calibrate) if precision == "int8" else {}, folder)
+    _write_token_vectors(chat, model.get_input_embeddings().num_embeddings, encoder, folder / "token_vectors.onnx")
+
+
+def write_chat(tokenizer: Any, template: ChatTemplate, folder: Path) -> Chat:
+    write_document(folder / "chat.json", template)
     plain = json.loads(tokenizer.backend_tokenizer.to_str()) | {"added_tokens": [], "truncation": None}
     (folder / "tokenizer.json").write_text(json.dumps(plain), encoding="utf-8")
-    chat = Chat(folder)
+    return Chat(folder)
 
-    typical = _typical_inputs(model, chat, calibration) if precision == "int8" else {}
+
+def write_model(model: Any, precision: Precision, typical: Mapping[torch.nn.Module, Floats], folder: Path) -> None:
     graph = DecoderGraph(model, precision, typical)
     graph.write(folder / "model.onnx")
     write_document(folder / "config.json", graph.config)
     embeddings = model.get_input_embeddings().weight.detach().numpy()
     np.save(folder / "embeddings.npy", embeddings.astype(np.float32 if precision == "fp32" else np.float16))
-    _write_token_vectors(chat, len(embeddings), encoder, folder / "token_vectors.onnx")
 
 
 def _chat_template(tokenizer: Any, model: Any) -> ChatTemplate:
@@ -64,22 +76,22 @@ def _chat_template(tokenizer: Any, model: Any) -> ChatTemplate:
     return ChatTemplate(**dict(zip(ChatTemplate.model_fields, [*pieces, stop], strict=True)))
 
 
-def _typical_inputs(model: Any, chat: Chat, samples: Sequence[Sample]) -> dict[torch.nn.Module, Floats]:
-    """The RMS of each input channel of each linear layer."""
-    squares: dict[torch.nn.Module, torch.Tensor] = {}
+def typical_inputs(model: Any, run: Callable[[], object], skip: int = 24) -> dict[torch.nn.Module, Floats]:
+    """The RMS of each input channel of each linear layer, while `run` runs the model.
+
+    The first `skip` tokens are attention sinks, with activations unlike any later token's.
+    """
+    squares: dict[torch.nn.Module, list[torch.Tensor]] = {}
 
     def record(layer: torch.nn.Module, inputs: tuple[torch.Tensor]) -> None:
-        # The first tokens are attention sinks, with activations unlike any later token's.
-        squares[layer] = squares.get(layer, 0) + inputs[0][0, 24:].square().mean(dim=0)
+        squares.setdefault(layer, []).append(inputs[0][0, skip:].square().mean(dim=0))
 
     layers = [module for module in model.modules() if isinstance(module, torch.nn.Linear)]
     hooks = [layer.register_forward_pre_hook(record) for layer in layers]
-    for sample in samples:
-        prompt = prompts.writer_prompt(chat, sample.question, sample.facts)
-        model(torch.tensor([prompt + prompts.evidence_tokens(chat, sample.facts)]))
+    run()
     for hook in hooks:
         hook.remove()
-    return {layer: (total / len(samples)).sqrt().numpy() for layer, total in squares.items()}
+    return {layer: torch.stack(seen).mean(dim=0).sqrt().numpy() for layer, seen in squares.items()}
 
 
 def _write_token_vectors(chat: Chat, vocabulary: int, encoder: Encoder, path: Path) -> None:

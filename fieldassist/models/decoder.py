@@ -1,6 +1,7 @@
 """The language model: one forward pass over a fixed-size KV cache that is updated in place."""
 
 import contextlib
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -42,8 +43,12 @@ class Decoder:
         self.config = DecoderConfig.model_validate_json((folder / "config.json").read_bytes())
         self.chat = Chat(folder)
         self.session = Session(folder / "model.onnx", device)
-        self._token_vectors = Session(folder / "token_vectors.onnx", device)
+        self._folder, self._device = folder, device
         self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
+
+    @functools.cached_property
+    def _token_vectors(self) -> Session:
+        return Session(self._folder / "token_vectors.onnx", self._device)
 
     def embed(self, tokens: Sequence[int]) -> Floats:
         return np.asarray(self._embeddings[list(tokens)], np.float32)
