@@ -1,0 +1,1 @@
+"""Scores a pack and a snapshot on questions with expected answers."""
