@@ -10,8 +10,8 @@ from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFa
 
 from fieldassist.errors import FieldassistError
 from fieldassist.method import decoding, entropy
-from fieldassist.models.decoder import Context, Decoder
-from fieldassist.models.sessions import CUDA, Device
+from fieldassist.models.decoder import PADDED_LENGTHS, Context, Decoder
+from fieldassist.models.sessions import CUDA, Device, StatefulRun
 from fieldassist_export import decoder, int8, parity, samples
 from fieldassist_export.checkpoints import fetch
 from fieldassist_export.packing import PackBuilder
@@ -135,7 +135,7 @@ def test_drafts_never_change_the_tokens(tiny, seed):
     half_right = [token if rng.random() < 0.85 else 7 for token in one_by_one]
     context, passes = Context(tiny), []
     extend = context.extend
-    context.extend = lambda *arguments: passes.append(1) or extend(*arguments)
+    context.extend = lambda *arguments, **options: passes.append(1) or extend(*arguments, **options)
     assert [step.token for step in decoding.decode(context, prompt, 70, scorer, half_right)] == one_by_one
     assert len(passes) < 0.7 * len(one_by_one)
 
@@ -150,10 +150,42 @@ def test_packed_paths_score_as_they_would_alone_even_past_the_cache(tiny):
     assert context.tokens == prefix
 
 
-def test_weighting_favours_near_tokens_whatever_the_logits_offset():
-    scorer = decoding.kg_weighted(decoding.token_weights(np.array([0.0, 0.9, 0.0], np.float32)))
-    logits = np.array([5.0, 4.8, -3.0], np.float32)
-    assert [scorer(logits + offset, 0.5).argmax() for offset in (-50, 0, 50)] == [1, 1, 1]
+@pytest.mark.parametrize("seed", range(3))
+def test_the_graph_weights_tokens_as_the_formula_does_and_keeps_its_logits(tiny, seed):
+    rng = np.random.default_rng(seed)
+    prompt = rng.integers(2, 1500, 20).tolist()
+    weights = decoding.token_weights(rng.uniform(-0.2, 1, 1536).astype(np.float32))
+
+    def formula(logits, progress):
+        return (logits - logits.mean()) * (1 + (0.1 + 0.5 * progress) * weights)
+
+    def tokens(scorer):
+        return [step.token for step in decoding.decode(Context(tiny), prompt, 50, scorer)]
+
+    assert tokens(decoding.kg_weighted(weights)) == tokens(formula) != tokens(decoding.unweighted)
+    assert next(decoding.decode(Context(tiny), prompt, 5, decoding.kg_weighted(weights))).logits.size == 0
+
+
+@pytest.mark.parametrize("prompt_tokens", [1, 20, 100, 954])  # the last fills the cache
+def test_padded_passes_have_few_shapes_and_change_nothing(tiny, prompt_tokens, monkeypatch):
+    rng = np.random.default_rng(prompt_tokens)
+    prompt = rng.integers(2, 1500, prompt_tokens).tolist()
+    branches = [rng.integers(2, 1500, length).tolist() for length in (3, 9, 5)]
+    scorer = decoding.kg_weighted(decoding.token_weights(rng.uniform(-0.2, 1, 1536).astype(np.float32)))
+    plain = [step.token for step in decoding.decode(Context(tiny), prompt, 70, scorer)]
+    entropies = entropy.answer_entropy(Context(tiny), prompt, branches, 6)
+    replayed, run = [], StatefulRun.run
+
+    def record(self, inputs, outputs, replay):
+        if replay:
+            replayed.append((int(inputs["total_length"]), *(array.shape for array in inputs.values())))
+        return run(self, inputs, outputs, replay=replay)
+
+    monkeypatch.setattr(StatefulRun, "run", record)
+    context, half_right = Context(tiny, padded=True), [token if rng.random() < 0.85 else 7 for token in plain]
+    np.testing.assert_allclose(entropy.answer_entropy(context, prompt, branches, 6), entropies, atol=1e-4)
+    assert [step.token for step in decoding.decode(context, prompt, 70, scorer, half_right)] == plain
+    assert len(set(replayed)) <= len(PADDED_LENGTHS) < len(replayed)
 
 
 @pytest.mark.gpu

@@ -98,7 +98,8 @@ def _write_token_vectors(chat: Chat, vocabulary: int, encoder: Encoder, path: Pa
     words, rows = np.unique([chat.decode([token]).strip() for token in range(vocabulary)], return_inverse=True)
     vectors = encoder.embed(words.tolist())[rows]
     graph = GraphWriter(path)
-    cosines = graph.op("MatMul", graph.input("paths", np.float32, ["paths", vectors.shape[1]]), vectors.T)
+    paths = graph.op("Transpose", graph.input("paths", np.float32, ["paths", vectors.shape[1]]))
+    cosines = graph.op("MatMul", vectors, paths)  # as the left operand, the table is mapped, not repacked at each start
     nearest = graph.output("similarity", np.float32, [vocabulary])
-    graph.op("ReduceMax", cosines, ints(0), outputs=[nearest], keepdims=0)
+    graph.op("ReduceMax", cosines, ints(1), outputs=[nearest], keepdims=0)
     graph.save()

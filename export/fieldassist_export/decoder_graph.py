@@ -41,6 +41,7 @@ class DecoderGraph:
             kv_heads=model.config.num_key_value_heads,
             head_size=model.model.layers[0].self_attn.head_dim,
             capacity=CAPACITY,
+            vocabulary=model.config.vocab_size,
             dtype="float16" if precision == "fp16" else "float32",
         )
 
@@ -68,12 +69,19 @@ class DecoderGraph:
         graph.save()
 
     def _outputs(self, scores: str) -> None:
+        """Entropy and the weighted choice of each row's token, so that logits can stay on the device."""
         graph = self._graph
-        logits = graph.output("logits", np.float32, ["rows", self._model.config.vocab_size])
+        logits = graph.output("logits", np.float32, ["rows", self.config.vocabulary])
         graph.op("Cast", scores, outputs=[logits], to=TensorProto.FLOAT)
         surprise = graph.op("Mul", graph.op("Softmax", logits), graph.op("LogSoftmax", logits))
         total = graph.op("ReduceSum", surprise, ints(1), keepdims=0)
         graph.op("Neg", total, outputs=[graph.output("entropy", np.float32, ["rows"])])
+
+        weights = graph.input("token_weights", np.float32, [self.config.vocabulary])
+        strength = graph.op("Mul", graph.input("alphas", np.float32, ["rows", 1]), weights)
+        centred = graph.op("Sub", logits, graph.op("ReduceMean", logits, ints(1)))
+        weighted = graph.op("Add", logits, graph.op("Mul", strength, centred))
+        graph.op("ArgMax", weighted, outputs=[graph.output("tokens", np.int64, ["rows"])], axis=1, keepdims=0)
 
     def _attention(self, index: int, attention: Any, normed: str, rotary: list[str]) -> str:
         graph, config = self._graph, self.config

@@ -105,7 +105,7 @@ class _Comparison:
 
 @torch.no_grad()
 def measure_decoder(model: Any, folder: Path, samples: Sequence[Sample]) -> Report:
-    context = Context(Decoder(folder))
+    context = Context(Decoder(folder), with_logits=True)
     chat = context.decoder.chat
     drafted, packed = _Comparison(model), _Comparison(model)
     with tqdm(desc="Parity, drafted answers", total=ANSWER_TOKENS, unit=" tokens") as bar:

@@ -6,19 +6,27 @@ from typing import NamedTuple
 import numpy as np
 
 from fieldassist.arrays import Floats
-from fieldassist.models.decoder import Context
+from fieldassist.method.drafting import Drafter
+from fieldassist.models.decoder import Context, Emphasis
 
 LAMBDA = 0.1
-DRAFT_TOKENS = 32
-DRAFT_MATCH = 6
 
-# From one step's logits and its place t/T in the answer, to the scores whose largest wins.
-Scorer = Callable[[Floats, float], Floats]
+
+class Weighting(NamedTuple):
+    """Applied inside the decoder's graph."""
+
+    weights: Floats | None
+
+
+# A function is for experiments: from a step's logits and its place t/T in the answer, to scores whose largest wins.
+Scorer = Weighting | Callable[[Floats, float], Floats]
+unweighted = Weighting(None)
 
 
 class Step(NamedTuple):
     token: int
-    logits: Floats
+    logits: Floats  # empty unless the context or the scorer asks for them
+    drafted: bool = False
 
 
 def token_weights(similarity: Floats) -> Floats:
@@ -30,49 +38,39 @@ def alpha(progress: float) -> float:
     return 0.1 + 0.5 * progress
 
 
-def unweighted(logits: Floats, progress: float) -> Floats:
-    return logits
-
-
-def kg_weighted(weights: Floats) -> Scorer:
+def kg_weighted(weights: Floats) -> Weighting:
     """h + α·W·h, with h the logits less their mean, since their offset is arbitrary (docs/method.md)."""
-
-    def score(logits: Floats, progress: float) -> Floats:
-        return np.asarray((logits - logits.mean()) * (1 + alpha(progress) * weights), np.float32)
-
-    return score
-
-
-def draft(evidence: Sequence[int], written: Sequence[int], limit: int) -> list[int]:
-    """What follows in the evidence after the longest match of the answer's last tokens."""
-    if not written:
-        return list(evidence[:limit])
-    for size in range(min(DRAFT_MATCH, len(written)), 0, -1):
-        tail = written[-size:]
-        for end in range(size, len(evidence)):
-            if evidence[end - size : end] == tail:
-                return list(evidence[end : end + limit])
-    return []
+    return Weighting(weights)
 
 
 def decode(
     context: Context, prompt: Sequence[int], limit: int, score: Scorer, evidence: Sequence[int] = ()
 ) -> Generator[Step, None, None]:
     """The same tokens as decoding one by one: a drafted token stands only if the scorer would choose it."""
-    stop = context.decoder.chat.template.stop
-    unread = context.reuse(prompt)
+    chat = context.decoder.chat
+    drafter, unread = Drafter(chat, evidence), context.reuse(prompt)
     written: list[int] = []
     while len(written) < limit:
-        guess = draft(evidence, written, min(DRAFT_TOKENS, limit - len(written) - 1))
-        rows = range(len(unread) - 1, len(unread) + len(guess))
-        prediction = context.extend(unread + guess, rows)
-        for logits, guessed in zip(prediction.logits, [*guess, None], strict=True):
-            token = int(score(logits, len(written) / limit).argmax())
-            yield Step(token, logits)
-            if token in stop:
+        guess = drafter.draft(written)[: limit - len(written) - 1]
+        progress = [(len(written) + ahead) / limit for ahead in range(len(guess) + 1)]
+        tokens, logits = _choose(context, unread + guess, progress, score)
+        for token, row, guessed in zip(tokens, logits, [*guess, None], strict=True):
+            yield Step(token, row, token == guessed)
+            if token in chat.template.stop:
                 return
             written.append(token)
             if token != guessed:
                 break
         context.rewind(len(prompt) + len(written) - 1)
         unread = written[-1:]
+
+
+def _choose(context: Context, tokens: list[int], progress: list[float], score: Scorer) -> tuple[list[int], Floats]:
+    """What follows each of the last `len(progress)` tokens."""
+    rows = range(len(tokens) - len(progress), len(tokens))
+    if isinstance(score, Weighting):
+        emphasis = None if score.weights is None else Emphasis(score.weights, list(map(alpha, progress)))
+        prediction = context.extend(tokens, rows, emphasis=emphasis)
+        return prediction.tokens, prediction.logits
+    logits = context.extend(tokens, rows, with_logits=True).logits
+    return [int(score(row, place).argmax()) for row, place in zip(logits, progress, strict=True)], logits

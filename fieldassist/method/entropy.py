@@ -50,7 +50,7 @@ def _probe_group(
             visible = (slots == PREFIX) | (slots == slots[-len(tokens) :, None])  # [tokens, slots]
             prediction = context.extend(tokens, rows, positions, visible)
             yield prediction
-            tokens = prediction.logits.argmax(axis=-1).tolist()
+            tokens = list(prediction.tokens)
             positions = [len(prefix) + len(branch) + step for branch in branches]
             rows = list(range(len(branches)))
             owners += rows
@@ -66,5 +66,5 @@ def answer_entropy(context: Context, prefix: Sequence[int], branches: Sequence[S
     for group, prediction in probe(context, prefix, branches, steps):
         total[group] += prediction.entropy * writing[group]
         length[group] += writing[group]
-        writing[group] &= ~np.isin(prediction.logits.argmax(axis=-1), context.decoder.chat.template.stop)
+        writing[group] &= ~np.isin(prediction.tokens, context.decoder.chat.template.stop)
     return total / length

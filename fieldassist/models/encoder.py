@@ -26,8 +26,14 @@ class Encoder:
         self.config = EncoderConfig.model_validate_json((folder / "config.json").read_bytes())
         self._pieces = WordPieces(folder)
         self._session = Session(folder / "model.onnx")
-        self.provider = self._session.provider
-        self.on_gpu = self.provider == CUDA
+
+    @property
+    def provider(self) -> str:
+        return self._session.provider
+
+    @property
+    def on_gpu(self) -> bool:
+        return self.provider == CUDA
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """Unit vectors, [texts, width]."""
