@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 Status = Literal["answered", "clarify", "unknown", "error"]
 SentenceKind = Literal["title", "written", "quoted", "label", "notice", "question", "option"]
+Box = tuple[float, float, float, float]  # left, top, right and bottom, as fractions of the upright photo
 
 
 class Candidate(BaseModel):
@@ -15,6 +16,23 @@ class Candidate(BaseModel):
     crop: str | None
     score: float
     matched: list[str] = []  # the recorded signs that fit a description
+    taught: bool | None = None  # with a photo: whether it was learnt from photos, or is only matched by its words
+
+
+class Point(BaseModel):
+    """A thing that was counted."""
+
+    x: float
+    y: float
+    label: str
+
+
+class PhotoFinding(BaseModel):
+    path: str
+    flaw: str | None = None  # why it was set aside: dark, glaring, blurred, tiny or no plant
+    tiles: int = 0
+    regions: list[Box] = []  # the parts that spoke most for the first candidate
+    points: list[Point] = []
 
 
 class Evidence(BaseModel):
@@ -69,6 +87,7 @@ class Answer(BaseModel):
     candidates: list[Candidate] = []
     count: int | None = None
     options: list[str] = []  # the replies that a `clarify` offers
+    photos: list[PhotoFinding] = []
     facts: list[Evidence] = []
     sentences: list[Sentence] = []
     paths: list[WeighedPath] = []
@@ -77,7 +96,7 @@ class Answer(BaseModel):
     timings_ms: dict[str, float] = {}
 
     def to_json(self, *, explain: bool = False) -> dict[str, Any]:
-        left_out = {"count": self.count is None, "paths": not explain}
+        left_out = {"count": self.count is None, "paths": not explain, "photos": not self.photos}
         return self.model_dump(exclude={key for key, absent in left_out.items() if absent})
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from fieldassist.answer import Candidate, SentenceKind, Status
+from fieldassist.answer import Candidate, PhotoFinding, SentenceKind, Status
 from fieldassist.knowledge.base import Knowledge
 from fieldassist.knowledge.records import Fact, LabelUse
 from fieldassist.knowledge.schema import name_of
@@ -38,6 +38,7 @@ class Outline:
     candidates: list[Candidate] = field(default_factory=list)
     options: dict[str, Request] = field(default_factory=dict)
     count: int | None = None
+    photos: list[PhotoFinding] = field(default_factory=list)
     settled: list[Topic] = field(default_factory=list)  # what a follow-up's "it" would mean
 
 

@@ -20,7 +20,7 @@ from fieldassist.models.pack import Pack
 
 MANIFEST = "snapshot.json"
 MEND = "Run `fieldassist setup --snapshot FILE` with a good copy, or `fieldassist setup --starter`."
-Table = Literal["facts", "names", "labels", "vectors"]
+Table = Literal["facts", "names", "labels", "vectors", "photo_index", "photo_vectors", "photo_head", "counters"]
 Row = TypeVar("Row")
 
 
@@ -111,6 +111,9 @@ class Snapshot:
         empty = np.empty(0, vector_dtype(self.manifest.encoders["encoder"].width))
         table = np.concatenate([empty, *self.vector_parts()])
         return table[np.argsort(table["key"])]
+
+    def parts_of(self, table: Table) -> Iterator[bytes]:
+        return self.contents(self._parts(table))
 
     def contents(self, parts: Iterable[Part]) -> Iterator[bytes]:
         """Each checked against its hash. The archive is opened once, since that reads the list of all its files."""
