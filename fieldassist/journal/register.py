@@ -1,0 +1,160 @@
+"""Where the journal meets the current snapshot: the label row of a spray, and whether saved advice still stands."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from fieldassist.errors import InstallError
+from fieldassist.journal.errors import WhichRow
+from fieldassist.journal.records import SavedAnswer, SavedLabel, SavedLine, SavedSource, Spray, checked
+from fieldassist.knowledge.records import LabelUse
+from fieldassist.knowledge.schema import name_of
+from fieldassist.measures.numbers import MeasureError
+from fieldassist.measures.rates import read_rate
+from fieldassist.measures.units import Customs
+from fieldassist.text import listed, name_key
+
+if TYPE_CHECKING:
+    from fieldassist.assistant import Assistant
+    from fieldassist.safety.labels import Register
+
+NO_ROW = "none"
+MOST_ROWS = 30
+_CHOOSES_ROW = {"product", "crop", "target"}
+_COPIED = ("id", "source", "registration", "actives", "reviewed", "pre_harvest", "re_entry")
+
+
+class Labels:
+    def __init__(self, assistant: "Assistant") -> None:
+        self._assistant = assistant
+
+    @property
+    def _register(self) -> "Register":
+        return self._assistant.parts.router.register
+
+    def spray(self, field: str, product: str, crop: str, row: str = "", **details: Any) -> Spray:
+        """A spray with its label row, not yet saved. Takes `target`, `rate`, `area`, `operator`, `note` and `when`.
+
+        Where several rows fit, it raises `WhichRow`: call again with one's id as `row`, or with `NO_ROW`.
+        """
+        spray = checked(Spray(product=""), field=field, product=product, crop=crop, **details)
+        try:
+            crop = self._named(spray.crop, "crop")
+        except InstallError as error:  # a broken install must not stop the record
+            return spray.model_copy(update={"objections": [f"The register cannot be read. {error}"]})
+        spray = spray.model_copy(update={"crop": crop, "target": self._named(spray.target, "problem", crop)})
+        use = self._row(spray, row)
+        found = {"product": use.product, "label": self._copy(use)} if use else {}
+        return spray.model_copy(update=found | {"objections": list(self._objections(spray, use))})
+
+    def corrections(self, saved: Spray, row: str = "", **changes: Any) -> dict[str, Any]:
+        """What to give `Journal.correct`. The row that was copied stays, unless the use itself changes."""
+        spray = checked(saved, **changes)
+        changed = {name for name in changes if getattr(spray, name) != getattr(saved, name)}
+        if row or changed & _CHOOSES_ROW:
+            fresh = self.spray(row=row, **spray.model_dump(include={*_CHOOSES_ROW, "field", "when", "rate"}))
+            return changes | {name: getattr(fresh, name) for name in (*_CHOOSES_ROW, "label", "objections")}
+        if changed & {"when", "rate"}:
+            use = LabelUse(**saved.label.row) if saved.label else None
+            return changes | {"objections": list(self._objections(spray, use))}
+        return changes
+
+    def still_sound(self, answer: SavedAnswer) -> tuple[list[SavedLine], list[str]]:
+        """The lines that may still be handed to a farmer, and notices about the rest."""
+        stale = {number for number, cited in enumerate(answer.sources, start=1) if self._is_stale(cited)}
+        if stale and answer.intent in ("product", "tank"):  # all of it rests on the row, cited or not
+            return [], ["The advice is left out: its product is not offered now, or its label has changed. Ask again."]
+        lines, heading = [], ""
+        for line in answer.lines:
+            heading = line.heading or heading
+            if not (stale.intersection(line.citations) or self._register.is_banned(line.text)):
+                lines.append(line.model_copy(update={"heading": heading}))
+                heading = ""
+        notices = ["Some advice is left out: a product in it is not offered now, or its label has changed."]
+        notices *= len(lines) < len(answer.lines)
+        if answer.snapshot not in ("", self._version):
+            notices.append("The knowledge has been updated since this advice was given. Ask again before spraying.")
+        return lines, notices
+
+    @property
+    def _version(self) -> str:
+        return self._assistant.parts.knowledge.manifest.version
+
+    def _is_stale(self, cited: SavedSource) -> bool:
+        from fieldassist.safety.labels import label_text
+
+        if not cited.label:
+            return False
+        use = self._register.row(cited.id)
+        return not use or self._register.standing(use) != "authorised" or label_text(use) != cited.label
+
+    def _named(self, typed: str, kind: str, crop: str = "") -> str:
+        """Our name for an alias. Anything else stays as typed."""
+        names = self._assistant.parts.knowledge.lexicon.lookup(name_key(typed), [kind])
+        entities = {name.entity for name in names if name.crop in ("", crop)}
+        return name_of(entities.pop()) if len(entities) == 1 else typed
+
+    def _row(self, spray: Spray, row: str) -> LabelUse | None:
+        from fieldassist.safety.labels import label_text
+
+        uses = self._register.rows(spray.product, spray.crop) if spray.crop else []
+        if row == NO_ROW or not (uses or row):
+            return None
+        if chosen := [use for use in uses if use.id == row]:
+            return chosen[0]
+        fitting = [use for use in uses if not spray.target or name_key(spray.target) in map(name_key, use.targets)]
+        # An active names no product, even where the register has only one with it.
+        by_active = any(name_key(spray.product) in map(name_key, use.active_names) for use in fitting)
+        if len(fitting) == 1 and not row and not by_active:
+            return fitting[0]
+        offered = fitting or uses
+        question = f"Which label row did this spray of {spray.product} on {spray.crop} follow?"
+        if row:
+            question = f"{row[:40]} is not a row of {spray.product} on {spray.crop}. Which row did the spray follow?"
+        elif not fitting:
+            question = f"No row of {spray.product} on {spray.crop} names {spray.target}. Did the spray follow another?"
+        if len(offered) > MOST_ROWS:
+            question += f" These are {MOST_ROWS} of {len(offered)}: a registration number and target give fewer."
+        rows = {use.id: label_text(use) for use in offered[:MOST_ROWS]}
+        raise WhichRow(question, rows | {NO_ROW: "No row: record it with unknown intervals."})
+
+    def _copy(self, use: LabelUse) -> SavedLabel:
+        from fieldassist.safety.labels import label_text
+
+        return SavedLabel(
+            row=asdict(use),
+            text=label_text(use),
+            snapshot=self._version,
+            groups=sorted(use.groups),
+            most_applications=use.application_limit,
+            between=use.between_applications,
+            **{name: getattr(use, name) for name in _COPIED},
+        )
+
+    def _objections(self, spray: Spray, use: LabelUse | None) -> Iterator[str]:
+        register, day = self._register, spray.when.date()
+        if use:
+            yield from filter(None, [register.objection(use, day)])
+            yield from _over_the_rate(spray.rate, use)
+        elif others := register.rows(spray.product):
+            if all(objections := [register.objection(other, day) for other in others]):
+                yield objections[0]
+        elif register.is_banned(spray.product):
+            yield f"{spray.product} is banned."
+        elif near := register.search(spray.product, 3):
+            yield f'"{spray.product}" is not in the register. Did you mean {listed(map(str, near), "or")}?'
+
+
+def _over_the_rate(typed: str, use: LabelUse) -> Iterator[str]:
+    if not (typed and (dose := use.dose)):
+        return
+    unchecked = f"The rate cannot be checked against the label's {use.rate}"
+    try:
+        rate = read_rate(typed, Customs(use.customs.system))
+    except MeasureError as error:
+        yield f"{unchecked}. {error}"
+        return
+    if (rate.unit.kind, rate.per.unit.kind) != (dose.unit.kind, dose.per.unit.kind):
+        yield f"{unchecked}, which is in other terms."
+    elif rate.most > dose.most:
+        yield f"{typed} is over the label's {use.rate}, so the label's intervals may be too short."
