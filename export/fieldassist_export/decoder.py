@@ -18,6 +18,7 @@ from fieldassist.models.encoder import Encoder
 from fieldassist_export.checkpoints import Checkpoint
 from fieldassist_export.decoder_graph import DecoderGraph, Precision, check_supported
 from fieldassist_export.graph_writer import GraphWriter, ints
+from fieldassist_export.references import store_reference
 from fieldassist_export.samples import Sample
 
 
@@ -36,7 +37,7 @@ def export(
     folder: Path,
 ) -> None:
     tokenizer = AutoTokenizer.from_pretrained(checkpoint.folder)
-    chat = write_chat(tokenizer, _chat_template(tokenizer, model), folder)
+    chat = write_chat(tokenizer, chat_template(tokenizer, model), folder)
 
     def calibrate() -> None:
         for sample in calibration:
@@ -62,7 +63,7 @@ def write_model(model: Any, precision: Precision, typical: Mapping[torch.nn.Modu
     np.save(folder / "embeddings.npy", embeddings.astype(np.float32 if precision == "fp32" else np.float16))
 
 
-def _chat_template(tokenizer: Any, model: Any) -> ChatTemplate:
+def chat_template(tokenizer: Any, model: Any) -> ChatTemplate:
     if not tokenizer.chat_template:
         raise FieldassistError("The decoder has no chat template. Choose an instruction-tuned checkpoint.")
     mark = "\N{REFERENCE MARK}"
@@ -103,3 +104,4 @@ def _write_token_vectors(chat: Chat, vocabulary: int, encoder: Encoder, path: Pa
     nearest = graph.output("similarity", np.float32, [vocabulary])
     graph.op("ReduceMax", cosines, ints(1), outputs=[nearest], keepdims=0)
     graph.save()
+    store_reference(path, [{"paths": vectors[-count:]} for count in (6, 1, 64)])

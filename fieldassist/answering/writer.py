@@ -1,6 +1,6 @@
 """Words the kept facts. Only checked sentences leave here, and whatever they leave out is quoted."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -64,10 +64,7 @@ def write(
     """With no context, every fact is quoted."""
     waiting = list(selection.own)
     if context and (facts := wordable(context.decoder.chat, waiting)):
-        scorer = scorer or decoding.kg_weighted(
-            decoding.token_weights(context.decoder.token_similarity(selection.vectors))
-        )
-        for text, cited in _checked(context, question, facts, scorer):
+        for text, cited in _checked(context, question, facts, scorer or weighting(context, selection)):
             # Sections keep their order, whatever order the decoder chose.
             earlier = [fact for fact in waiting if place(fact.relation) < place(cited[0].relation)]
             yield from (quoted(fact, heading(fact.relation)) for fact in earlier)
@@ -94,13 +91,24 @@ def wordable(chat: Chat, facts: Sequence[Fact]) -> list[Fact]:
     return chosen
 
 
+def weighting(context: Context, selection: Selection) -> decoding.Scorer:
+    return decoding.kg_weighted(decoding.token_weights(context.decoder.token_similarity(selection.vectors)))
+
+
+def unchecked(
+    context: Context, question: str, facts: Sequence[Fact], scorer: decoding.Scorer
+) -> Generator[decoding.Step, None, None]:
+    chat, texts = context.decoder.chat, [fact.text for fact in facts]
+    prompt, evidence = prompts.writer_prompt(chat, question, texts), prompts.evidence_tokens(chat, texts)
+    limit = min(prompts.token_limit(evidence), context.decoder.config.capacity - len(prompt))
+    return decoding.decode(context, prompt, limit, scorer, evidence)
+
+
 def _checked(
     context: Context, question: str, facts: Sequence[Fact], scorer: decoding.Scorer
 ) -> Iterator[tuple[str, list[Fact]]]:
-    chat, texts, unsaid = context.decoder.chat, [fact.text for fact in facts], list(facts)
-    prompt, evidence = prompts.writer_prompt(chat, question, texts), prompts.evidence_tokens(chat, texts)
-    limit = min(prompts.token_limit(evidence), context.decoder.config.capacity - len(prompt))
-    with closing(decoding.decode(context, prompt, limit, scorer, evidence)) as steps:
+    chat, unsaid = context.decoder.chat, list(facts)
+    with closing(unchecked(context, question, facts, scorer)) as steps:
         for text in sentences(chat, steps, lambda text: len(supporting_facts(text, unsaid)) == len(unsaid)):
             if not (cited := supporting_facts(text, unsaid)):
                 return  # once it has strayed, its drafts fail too, and quoting is quicker

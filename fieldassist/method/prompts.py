@@ -8,9 +8,9 @@ QUESTION_TOKENS = 64
 PATH_TOKENS = 128
 
 _PROBE_SYSTEM = "You advise farmers. Answer in one short sentence."
-_WRITER_SYSTEM = "You advise farmers. Answer with all of the given facts, in their own words. Add nothing."
+WRITER_SYSTEM = "You advise farmers. Answer with all of the given facts, in their own words. Add nothing."
 # Invented crops and problems: nothing here may pass for a fact.
-_WRITER_EXAMPLES = (
+WRITER_EXAMPLES = (
     (
         "Question: How do I control ring rot in moonberry?\nFacts:\n"
         "- Cut out infected canes.\n- Burn the prunings.\n- Keep the rows free of weeds so that air can move.",
@@ -38,10 +38,14 @@ def probe_branch(chat: Chat, path: str | None) -> list[int]:
     return knowledge + chat.template.before_reply
 
 
+def writer_request(chat: Chat, question: str, facts: Sequence[str]) -> str:
+    return chat.decode(_question(chat, question)) + "\nFacts:" + "".join(f"\n- {fact}" for fact in facts)
+
+
 def writer_prompt(chat: Chat, question: str, facts: Sequence[str]) -> list[int]:
-    listed = chat.encode("\nFacts:" + "".join(f"\n- {fact}" for fact in facts))
-    opening = chat.opening(_WRITER_SYSTEM, _WRITER_EXAMPLES)
-    return opening + _question(chat, question) + listed + chat.template.before_reply
+    """The decoder's adapter was trained on this format: change it, and train that again."""
+    request = chat.encode(writer_request(chat, question, facts))
+    return chat.opening(WRITER_SYSTEM, WRITER_EXAMPLES) + request + chat.template.before_reply
 
 
 def evidence_tokens(chat: Chat, facts: Sequence[str]) -> list[int]:

@@ -59,7 +59,7 @@ class Decoder:
 
     @functools.cached_property
     def _token_vectors(self) -> Session:
-        return Session(self._folder / "token_vectors.onnx", self._device)
+        return Session(self._folder / "token_vectors.onnx", Device.CPU if self._device == Device.CPU else Device.BEST)
 
     def embed(self, tokens: Sequence[int]) -> Floats:
         return np.asarray(self._embeddings[list(tokens)], np.float32)
