@@ -2,7 +2,7 @@
 
 import functools
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +12,7 @@ from fieldassist.answer import Answer, Done, Event, Facts, Understood
 from fieldassist.answering.outline import Enquiry, Line, Outline, notice
 from fieldassist.answering.router import Router
 from fieldassist.answering.transcript import Transcript, evidence
-from fieldassist.answering.writer import select, write
+from fieldassist.answering.writer import Selection, select, write
 from fieldassist.errors import InstallError
 from fieldassist.home import Current, Home
 from fieldassist.knowledge.base import Knowledge
@@ -20,9 +20,11 @@ from fieldassist.knowledge.records import Fact
 from fieldassist.knowledge.snapshot import Snapshot
 from fieldassist.method.filtering import with_entropy
 from fieldassist.models.classifier import Classifier
-from fieldassist.models.decoder import Context, load_decoder
 from fieldassist.models.encoder import Encoder
+from fieldassist.models.engine_building import use_engines
 from fieldassist.models.pack import Pack
+from fieldassist.models.placement import Contexts, best_contexts, contexts_after
+from fieldassist.models.sessions import CPU, GpuFailure, new_notices
 from fieldassist.safety.exposure import emergency_advice, is_exposure
 from fieldassist.settings import Settings, read_settings
 from fieldassist.text import mostly_latin, one_line
@@ -38,13 +40,6 @@ class Parts(NamedTuple):
     knowledge: Knowledge
     interpreter: Interpreter
     router: Router
-
-
-class Contexts(NamedTuple):
-    """Two KV caches, so that each prompt keeps its own opening between questions."""
-
-    probe: Context
-    writer: Context
 
 
 class _Stopwatch:
@@ -132,10 +127,8 @@ class Assistant:
         )
         yield Facts(list(map(evidence, dict.fromkeys(likely))))
 
-        with watch.stage("load"):
-            contexts = self.contexts if use_decoder else None
         transcript = Transcript()
-        with closing(self._lines(replace(outline, blocks=blocks), contexts, transcript, watch)) as lines:
+        with closing(self._lines(replace(outline, blocks=blocks), use_decoder, transcript, watch)) as lines:
             yield from map(transcript.add, lines)
         conversation.last, conversation.options = replace(request, topics=topics), outline.options
         conversation.awaiting_reply = outline.status == "clarify" or bool(outline.options)
@@ -151,7 +144,7 @@ class Assistant:
             facts=transcript.facts,
             sentences=transcript.sentences,
             paths=transcript.paths,
-            provider=contexts.writer.decoder.session.provider if contexts else knowledge.encoder.provider,
+            provider=self.contexts.provider if use_decoder else knowledge.encoder.provider,
             snapshot=knowledge.manifest.version,
             timings_ms=watch.milliseconds(),
         )
@@ -190,16 +183,21 @@ class Assistant:
         pack = Pack(self.home.pack_folder(current.pack), self.home.stamps)
         snapshot = Snapshot(self.home.snapshot_file(current.snapshot))
         snapshot.require_encoders(pack)
+        use_engines(self.home, pack)
         knowledge = Knowledge(snapshot, self.home.cache, Encoder(pack.verified("encoder")))
         interpreter = Interpreter(knowledge, Classifier(pack.verified("classifier")))
         return Parts(
-            current, settings, pack, knowledge, interpreter, Router(knowledge, interpreter.resolver, with_bans)
+            current,
+            settings,
+            pack,
+            knowledge,
+            interpreter,
+            Router(knowledge, interpreter.resolver, with_bans, self.home.latest_date),
         )
 
     @functools.cached_property
     def contexts(self) -> Contexts:
-        decoder = load_decoder(self.parts.pack, gpu=self.parts.knowledge.encoder.on_gpu)
-        return Contexts(Context(decoder), Context(decoder))
+        return best_contexts(self.parts.pack)
 
     def _emergency_settings(self) -> Settings:
         """Not even a damaged settings file may stand before the emergency advice."""
@@ -208,31 +206,45 @@ class Assistant:
         return Settings()
 
     def _lines(
-        self, outline: Outline, contexts: Contexts | None, transcript: Transcript, watch: _Stopwatch
+        self, outline: Outline, use_decoder: bool, transcript: Transcript, watch: _Stopwatch
     ) -> Generator[Line, None, None]:
         # The question back comes last, where the reader replies to it.
         asking = [block for block in outline.blocks if isinstance(block, Line) and block.kind == "question"]
         for block in outline.blocks:
             if isinstance(block, Enquiry):
-                lines = self._worded(block, contexts, transcript, watch)
+                lines = self._worded(block, use_decoder, transcript, watch)
                 yield from (line for line in lines if line.cites or line not in outline.blocks)
             elif block not in asking:
                 yield block
         for line in asking:
             transcript.cite(line)
         yield from transcript.review_notice()
+        yield from map(notice, new_notices())
         yield from asking
 
-    def _worded(
-        self, enquiry: Enquiry, contexts: Contexts | None, transcript: Transcript, watch: _Stopwatch
-    ) -> Iterator[Line]:
-        if contexts:
+    def _begun(
+        self, enquiry: Enquiry, use_decoder: bool, watch: _Stopwatch
+    ) -> tuple[Enquiry, Selection, Iterable[Line]]:
+        """A GPU writes all its lines before any is shown, so that after a failure the next in line can start anew."""
+        if not use_decoder:
+            return enquiry, (selection := select(enquiry)), write(enquiry.question, selection, None)
+        with watch.stage("load"):
+            contexts = self.contexts
+        try:
             with watch.stage("filter"):
-                enquiry = replace(enquiry, weighing=with_entropy(enquiry.weighing, contexts.probe, enquiry.question))
-        selection = select(enquiry)
+                weighed = replace(enquiry, weighing=with_entropy(enquiry.weighing, contexts.probe, enquiry.question))
+            lines = write(enquiry.question, selection := select(weighed), contexts.writer)
+            with watch.stage("write"):
+                return weighed, selection, lines if contexts.provider == CPU else list(lines)
+        except GpuFailure as failure:
+            self.contexts = contexts_after(failure, contexts, self.parts.pack)
+        return self._begun(enquiry, use_decoder, watch)
+
+    def _worded(self, enquiry: Enquiry, use_decoder: bool, transcript: Transcript, watch: _Stopwatch) -> Iterator[Line]:
+        enquiry, selection, lines = self._begun(enquiry, use_decoder, watch)
         transcript.explain(enquiry, selection)
         with watch.stage("write"):
-            yield from write(enquiry.question, selection, contexts.writer if contexts else None)
+            yield from lines
         if more := enquiry.weighing.crowded_out:
             yield notice(f"{more} more facts fit this question. Ask a narrower one to see them.")
         register, sprays = self.parts.router.register, any(fact.relation == "treated with" for fact in selection.own)

@@ -45,6 +45,10 @@ class Home:
         return self.root / "settings.toml"
 
     @property
+    def latest_date(self) -> Path:
+        return self.root / "latest-date.json"
+
+    @property
     def pointer(self) -> Path:
         return self.root / "current.json"
 

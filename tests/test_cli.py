@@ -117,7 +117,7 @@ def test_setup_refuses_a_folder_that_is_no_pack(cli, tmp_path, empty_home):
     ],
 )
 def test_a_missing_or_doubled_runtime_prints_the_mend(monkeypatch, installed, command):
-    monkeypatch.setattr(sessions, "installed_runtimes", lambda: installed)
+    monkeypatch.setattr(sessions.library, "installed_runtimes", lambda: installed)
     with pytest.raises(InstallError) as raised:
         sessions.runtime.__wrapped__()
     assert command in str(raised.value)

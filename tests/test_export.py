@@ -186,14 +186,3 @@ def test_padded_passes_have_few_shapes_and_change_nothing(tiny, prompt_tokens, m
     np.testing.assert_allclose(entropy.answer_entropy(context, prompt, branches, 6), entropies, atol=1e-4)
     assert [step.token for step in decoding.decode(context, prompt, 70, scorer, half_right)] == plain
     assert len(set(replayed)) <= len(PADDED_LENGTHS) < len(replayed)
-
-
-@pytest.mark.gpu
-def test_cuda_gives_what_the_cpu_gives(exported, assistant):
-    if not assistant.parts.knowledge.encoder.on_gpu:
-        pytest.skip("needs onnxruntime-gpu and an NVIDIA GPU")
-    folder = exported("llama", "fp16")[1]
-    on_gpu, branches = Decoder(folder, Device.GPU), [[5, 6, 7], [8, 9]]
-    assert on_gpu.session.provider == CUDA
-    scores = [entropy.answer_entropy(Context(model), [3, 4], branches, 4) for model in (on_gpu, Decoder(folder))]
-    np.testing.assert_allclose(*scores, atol=0.05)

@@ -11,6 +11,7 @@ from fieldassist import Assistant, Conversation
 from fieldassist.cli import display
 from fieldassist.cli.batch import answer_batch
 from fieldassist.cli.console import out, print_json
+from fieldassist.cli.journal import Severity, keep_answers
 from fieldassist.voice import Heard, Voice
 
 
@@ -23,6 +24,9 @@ def ask(
     explain: Annotated[bool, typer.Option("--explain", help="Show why each path was kept or dropped.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the answer as JSON.")] = False,
     batch: Annotated[typer.FileBinaryRead | None, typer.Option(help="Answer a JSON Lines file; - reads stdin.")] = None,
+    save: Annotated[str | None, typer.Option(help="Save the answer in the journal.", metavar="FIELD")] = None,
+    severity: Annotated[Severity | None, typer.Option(help="With --save: how bad it is.")] = None,
+    note: Annotated[str, typer.Option(help="With --save: a note of your own.", show_default=False)] = "",
 ) -> None:
     """Answer a question from the knowledge graph, offline.
 
@@ -37,6 +41,10 @@ def ask(
         raise typer.BadParameter("give one of a question, --audio and --batch, not both")
     if batch and speak:
         raise typer.BadParameter("--speak reads one answer, not a batch")
+    if batch and save is not None:
+        raise typer.BadParameter("--save keeps one answer, not a batch")
+    if (severity or note) and save is None:
+        raise typer.BadParameter("--severity and --note go with --save FIELD")
     voice = Voice(assistant)
     heard = voice.transcribe(audio, crop) if audio else Heard(text)
     if batch:
@@ -45,15 +53,17 @@ def ask(
     elif as_json:
         answer = heard.shown_in(assistant.ask(heard.text, crop=crop, facts_only=facts_only))
         print_json(answer.to_json(explain=explain))
+        keep_answers([answer], save, severity, note)
         if speak:
             voice.speak(answer.answer, threading.Event())
     else:
-        conversation, text = Conversation(), heard.text
+        conversation, text, answers = Conversation(), heard.text, []
         if audio:
             out.print("\n".join([f"Heard: {text}", *map(str, heard.corrections), ""]), style="italic", soft_wrap=True)
         while True:
             events = assistant.stream(text, crop=crop, facts_only=facts_only, conversation=conversation)
             answer = display.show_stream(events, preview=not facts_only)
+            answers.append(answer)
             display.show_sources(answer)
             if explain:
                 display.show_explanation(answer)
@@ -62,3 +72,4 @@ def ask(
             at_keyboard = sys.stdin.isatty() and sys.stdout.isatty()
             if not (at_keyboard and conversation.awaiting_reply and (text := display.ask_for_reply())):
                 break
+        keep_answers(answers, save, severity, note)

@@ -14,7 +14,7 @@ def commands() -> "typer.Typer":
     """Imported here, so that the app need not wait for them."""
     import typer
 
-    from fieldassist.cli import ask, bundle, setup, snapshot, sync
+    from fieldassist.cli import ask, bundle, journal, setup, snapshot, sync
 
     app = typer.Typer(
         help="An offline crop-health assistant. With no command, it opens the app.\n\n"
@@ -25,6 +25,7 @@ def commands() -> "typer.Typer":
     )
     for command in (ask.ask, setup.setup, setup.doctor, sync.trust, sync.sync, sync.rollback, bundle.bundle):
         app.command()(command)
+    app.add_typer(journal.app, name="journal")
     app.add_typer(snapshot.app, name="snapshot")
     return app
 
