@@ -1,0 +1,1 @@
+"""The vision-language model: its export, parity and tuning."""

@@ -1,0 +1,80 @@
+"""Exports the vision-language model as one part of a pack: a tower with its projector, and a decoder."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import AutoModelForCausalLM
+
+from fieldassist.models import vlm
+from fieldassist_export import decoder, parity, siglip_graph
+from fieldassist_export.decoder_graph import Precision
+from fieldassist_export.graph_writer import GraphWriter, ints
+from fieldassist_export.packing import PackBuilder
+from fieldassist_export.tuning import loop
+from fieldassist_export.vlm import samples
+from fieldassist_export.vlm.comparison import LIMITS, measure_parity
+from fieldassist_export.vlm.model import load, load_processor, locate, pixel_values, write_inputs
+
+SINKS = 4  # the tokens before a photo's first row
+
+
+def add_vlm(builder: PackBuilder, source: str, precision: Precision = "int8") -> None:
+    """An adapter is merged in full precision, and the export is compared with the model as it was trained."""
+    checkpoint, adapter = locate(source)
+    model, processor = load(checkpoint), load_processor(checkpoint)
+    reference = loop.with_trained(model, adapter) if adapter else model
+
+    def build(folder: Path) -> parity.Report:
+        merged = loop.with_trained(load(checkpoint), adapter).merge_and_unload() if adapter else model
+        export(merged, processor, precision, folder)
+        return parity.gate(source, measure_parity(reference, processor, folder), LIMITS[precision])
+
+    name = f"{checkpoint.name} tuned as {adapter.resolve().name}" if adapter else checkpoint.name
+    builder.add(vlm.PART, "cpu", dataclasses.replace(checkpoint, name=name), reference, precision, build)
+
+
+@torch.no_grad()
+def export(model: Any, processor: Any, precision: Precision, folder: Path) -> None:
+    chat, vision = write_inputs(model, processor, folder)
+    with torch.device("meta"):
+        text = AutoModelForCausalLM.from_config(model.config.text_config)
+    text.model, text.lm_head = model.model.text_model, model.lm_head
+
+    def calibrate() -> None:
+        for seed in samples.CALIBRATION_SEEDS:
+            tiled = vision.tiled([samples.drawn(seed, (vision.side, vision.side))])
+            tokens = vlm.prompt(chat, tiled.layout, samples.TURNS, samples.QUESTIONS[0])
+            model(torch.tensor([tokens]), pixel_values=pixel_values(tiled.pixels)[None], use_cache=False)
+
+    in_tower: dict[torch.nn.Module, Any] = {}
+    in_decoder: dict[torch.nn.Module, Any] = {}
+    if precision == "int8":
+        in_tower |= siglip_graph.typical_inputs(
+            model.model.vision_model, lambda: in_decoder.update(decoder.typical_inputs(text, calibrate, SINKS))
+        )
+    _write_tower(model.model, vision.side, precision, in_tower, folder / "vision.onnx")
+    decoder.write_model(text, precision, in_decoder, folder)
+
+
+def _write_tower(model: Any, side: int, precision: Precision, typical: siglip_graph.Typical, path: Path) -> None:
+    body, shuffle = model.vision_model, model.connector.scale_factor
+    across, width = side // body.config.patch_size, body.config.hidden_size
+    graph = GraphWriter(path)
+    tower = siglip_graph.Tower(graph, body.config, precision, typical)
+    pixels = graph.input("pixels", np.uint8, ["tiles", side, side, 3])
+    whole = across * body.config.patch_size  # 384 pixels hold 27 patches of 14, and a rim that is not read
+    hidden = tower.patches(graph.op("Slice", pixels, ints(0, 0), ints(whole, whole), ints(1, 2)), body.embeddings)
+    for layer in body.encoder.layers:
+        hidden = tower.block(hidden, layer, across**2)
+    # Each square of patches becomes one row.
+    squares = graph.op(
+        "Reshape", tower.norm(hidden, body.post_layernorm), ints(-1, shuffle, across // shuffle, shuffle * width)
+    )
+    joined = graph.op("Reshape", graph.op("Transpose", squares, perm=[0, 2, 1, 3]), ints(-1, shuffle**2 * width))
+    projector = model.connector.modality_projection.proj
+    rows = graph.output("rows", np.float32, ["rows", projector.out_features])
+    graph.op("Identity", tower.linear(joined, projector), outputs=[rows])
+    graph.save()
