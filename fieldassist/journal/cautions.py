@@ -25,11 +25,7 @@ def spray_warnings(connection: sqlite3.Connection, spray: Spray, now: datetime, 
     if spray.when > now + CLOCK_SLACK:
         warnings.append(f"{shown(spray.when)} is in the future by this laptop's clock.")
     if not (label := spray.label):
-        return [
-            *warnings,
-            f"The register has no row for this use of {spray.product}, so it may not be authorised. "
-            "Its count and intervals cannot be checked, and the field's re-entry and harvest become unknown.",
-        ]
+        return warnings
     reach = max(YEAR, label.between or YEAR)
     query = rows.Query("", key, ["spray"], (spray.when - reach).date(), (spray.when + reach).date())
     near = rows.entries(connection, [number for number in rows.numbers(connection, query) if number != itself])

@@ -1,5 +1,6 @@
 """Where the journal meets the current snapshot: the label row of a spray, and whether saved advice still stands."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -7,20 +8,22 @@ from typing import TYPE_CHECKING, Any
 from fieldassist.errors import InstallError
 from fieldassist.journal.errors import WhichRow
 from fieldassist.journal.records import SavedAnswer, SavedLabel, SavedLine, SavedSource, Spray, checked
-from fieldassist.knowledge.records import LabelUse
+from fieldassist.knowledge.records import Fact, LabelUse
 from fieldassist.knowledge.schema import name_of
 from fieldassist.measures.numbers import MeasureError
 from fieldassist.measures.rates import read_rate
 from fieldassist.measures.units import Customs
+from fieldassist.safety.labels import label_text
 from fieldassist.text import listed, name_key
 
 if TYPE_CHECKING:
     from fieldassist.assistant import Assistant
-    from fieldassist.safety.labels import Register
+    from fieldassist.safety.register import Register
 
 NO_ROW = "none"
 MOST_ROWS = 30
 _CHOOSES_ROW = {"product", "crop", "target"}
+_REGISTER_DATE = re.compile(r" register of [\d-]+")
 _COPIED = ("id", "source", "registration", "actives", "reviewed", "pre_harvest", "re_entry")
 
 
@@ -67,7 +70,7 @@ class Labels:
         lines, heading = [], ""
         for line in answer.lines:
             heading = line.heading or heading
-            if not (stale.intersection(line.citations) or self._register.is_banned(line.text)):
+            if not (stale.intersection(line.citations) or self._names_a_barred_product(line)):
                 lines.append(line.model_copy(update={"heading": heading}))
                 heading = ""
         notices = ["Some advice is left out: a product in it is not offered now, or its label has changed."]
@@ -81,12 +84,14 @@ class Labels:
         return self._assistant.parts.knowledge.manifest.version
 
     def _is_stale(self, cited: SavedSource) -> bool:
-        from fieldassist.safety.labels import label_text
-
         if not cited.label:
             return False
-        use = self._register.row(cited.id)
-        return not use or self._register.standing(use) != "authorised" or label_text(use) != cited.label
+        if not (use := self._register.row(cited.id)) or self._register.standing(use) != "authorised":
+            return True
+        return _REGISTER_DATE.sub("", label_text(use)) != _REGISTER_DATE.sub("", cited.label)
+
+    def _names_a_barred_product(self, line: SavedLine) -> bool:
+        return not self._register.allows(Fact("", "", "treated with", "", line.text, ""))
 
     def _named(self, typed: str, kind: str, crop: str = "") -> str:
         """Our name for an alias. Anything else stays as typed."""
@@ -95,8 +100,6 @@ class Labels:
         return name_of(entities.pop()) if len(entities) == 1 else typed
 
     def _row(self, spray: Spray, row: str) -> LabelUse | None:
-        from fieldassist.safety.labels import label_text
-
         uses = self._register.rows(spray.product, spray.crop) if spray.crop else []
         if row == NO_ROW or not (uses or row):
             return None
@@ -119,8 +122,6 @@ class Labels:
         raise WhichRow(question, rows | {NO_ROW: "No row: record it with unknown intervals."})
 
     def _copy(self, use: LabelUse) -> SavedLabel:
-        from fieldassist.safety.labels import label_text
-
         return SavedLabel(
             row=asdict(use),
             text=label_text(use),
@@ -136,13 +137,18 @@ class Labels:
         if use:
             yield from filter(None, [register.objection(use, day)])
             yield from _over_the_rate(spray.rate, use)
-        elif others := register.rows(spray.product):
-            if all(objections := [register.objection(other, day) for other in others]):
-                yield objections[0]
-        elif register.is_banned(spray.product):
-            yield f"{spray.product} is banned."
-        elif near := register.search(spray.product, 3):
-            yield f'"{spray.product}" is not in the register. Did you mean {listed(map(str, near), "or")}?'
+            return
+        others = [register.objection(other, day) for other in register.rows(spray.product)]
+        if register.is_banned(spray.product):
+            yield f"{spray.product} is banned by your organisation."
+        elif others and all(others):
+            yield others[0]
+        if register.exists:
+            near = [] if others else register.similar(spray.product)
+            yield (
+                f"No label row covers this use of {spray.product} on {spray.crop or 'an unnamed crop'}, "
+                "so the field's re-entry and harvest become unknown."
+            ) + (f" Did you mean {listed(near, 'or')}?" if near else "")
 
 
 def _over_the_rate(typed: str, use: LabelUse) -> Iterator[str]:
