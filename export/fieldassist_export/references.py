@@ -37,6 +37,7 @@ def store_reference(
         outputs=[entry.name for entry in session.native.get_outputs()],
         cases=len(cases),
         tolerance=QUANTISED_TOLERANCE if quantised else TOLERANCE,
+        by_row=not quantised,
         engine=not quantised,
     )
     cases = [{name: case[name] for name in header.inputs} for case in cases]

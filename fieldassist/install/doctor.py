@@ -1,6 +1,5 @@
 """Checks each thing that an answer needs, and says how to mend what is wrong."""
 
-import shutil
 from collections.abc import Callable, Iterator
 from typing import Literal
 
@@ -8,9 +7,13 @@ from pydantic import BaseModel
 
 from fieldassist.assistant import Assistant
 from fieldassist.errors import FieldassistError
+from fieldassist.install.parity import Trial, trials
 from fieldassist.knowledge.snapshot import Snapshot
 from fieldassist.models import sessions
-from fieldassist.models.pack import SPEECH_PARTS, Pack
+from fieldassist.models.engine_building import Candidate, candidates
+from fieldassist.models.pack import Pack
+from fieldassist.models.sessions.gpu import card, setbacks
+from fieldassist.models.stock import speech_packs
 from fieldassist.voice import Voice, VoiceError
 from fieldassist.voice.aloud import voice_command
 
@@ -24,13 +27,15 @@ class Finding(BaseModel):
     message: str
 
 
-def examine(assistant: Assistant) -> Iterator[Finding]:
+def examine(assistant: Assistant, *, parity: bool = False) -> Iterator[Finding]:
     healthy = True
     for check in (runtime, settings, models, snapshot):
         yield (finding := _run(check, assistant))
         healthy &= finding.state != "fault"
     if healthy:
         yield from (_run(check, assistant) for check in (decoder, gpu, voice))
+        yield from map(_engine, candidates(assistant.home, assistant.parts.pack))
+        yield from map(_parity, trials(assistant) if parity else ())
 
 
 def _run(check: Callable[[Assistant], Verdict], assistant: Assistant) -> Finding:
@@ -86,31 +91,49 @@ def decoder(assistant: Assistant) -> Verdict:
 
 
 def gpu(assistant: Assistant) -> Verdict:
-    pack, knowledge = assistant.parts.pack, assistant.parts.knowledge
-    installed = sessions.installed_runtimes()
-    if assistant.contexts.probe.decoder.session.provider == sessions.CUDA:
-        return "ok", "CUDA works"
-    if not shutil.which("nvidia-smi"):
+    """Never a fault, since the CPU still answers."""
+    provider, found, installed = (
+        assistant.contexts.writer.decoder.session.provider,
+        card(),
+        sessions.installed_runtimes(),
+    )
+    if setbacks:
+        return "warning", "\n".join(f"{each.notice} {each.detail}".strip() for each in setbacks.values())
+    if not found:
         return "ok", "no NVIDIA driver was found, so the CPU is used"
     if "onnxruntime-gpu" not in installed:
         command = sessions.reinstall_command(installed, sessions.GPU_RUNTIME)
         return "warning", f"There is an NVIDIA driver, but the CPU runtime. Run:\n{command}"
-    if not knowledge.encoder.on_gpu:
-        return (
-            "warning",
-            "CUDA does not start, so the CPU is used. It needs driver 580 or newer, and a GTX 16 or RTX card.",
-        )
-    if not pack.has("decoder", "cuda"):
+    if not sessions.has_gpu():
+        return "ok", "FIELDASSIST_DEVICE keeps every model on the CPU"
+    if provider == sessions.CPU:
         return "warning", "The model pack has no decoder for the GPU. Run `fieldassist setup --profile gpu`."
-    return (
-        "warning",
-        "The GPU's decoder does not load, so the CPU's is used. Close other programs that use the GPU's memory.",
-    )
+    return "ok", f"{found.name}, {found.memory / 2**30:.0f} GB, driver {found.driver}: CUDA works"
+
+
+def _engine(candidate: Candidate) -> Finding:
+    verdict = candidate.engine.verdict()
+    state = f"{'used' if verdict.used else 'not used'}: {verdict.reason}" if verdict else "waits to be built"
+    return Finding(check="tensorrt", state="ok", message=f"{candidate.name}: {state}")
+
+
+def _parity(trial: Trial) -> Finding:
+    state: State = "ok"
+    if not trial.run:
+        state, outcome = "warning", "cannot be checked, since its export stored no reference outputs"
+    else:
+        try:
+            outcome = ", ".join(f"{figure} {value:.4g}" for figure, value in trial.run().items())
+        except FieldassistError as error:
+            cpu = trial.provider == sessions.CPU
+            mend = "Export the pack on this laptop" if cpu else "Set FIELDASSIST_DEVICE=cpu until that is mended"
+            state, outcome = "fault", f"{error}. {mend}."
+    return Finding(check="parity", state=state, message=f"{trial.subject} on {trial.provider}: {outcome}")
 
 
 def voice(assistant: Assistant) -> Verdict:
     """Voice is optional, so what it lacks is never a fault."""
-    if not any(map(assistant.parts.pack.has, SPEECH_PARTS)):
+    if not speech_packs(assistant.home):
         return "ok", "not set up; `fieldassist setup --voice` adds spoken questions"
     listener = Voice(assistant)
     try:

@@ -40,6 +40,10 @@ class Candidate(NamedTuple):
     engine: Engine
 
     @property
+    def name(self) -> str:
+        return f"{self.graph.parent.name}/{self.graph.name}"
+
+    @property
     def pending(self) -> bool:
         verdict = self.engine.verdict()
         return not verdict or not (verdict.final or verdict.attempts >= MOST_ATTEMPTS)

@@ -27,7 +27,8 @@ class Header(Versioned):
     inputs: list[str]
     outputs: list[str]
     cases: int
-    tolerance: float  # of any row's error, over its length
+    tolerance: float  # of an error's length over the expected one's
+    by_row: bool = True  # else of each whole output: in eight bits, the least change can throw single rows far
     engine: bool  # whether TensorRT is worth trying
 
 
@@ -63,7 +64,7 @@ class Reference:
     def check(self, run: Callable[[Inputs], Outputs]) -> Report:
         """Raises ParityError unless `run` gives the stored outputs."""
         errors = [
-            _worst_error(expected, _rows(output))
+            _worst_error(expected, _rows(output), self.header.by_row)
             for case, outputs in zip(self.cases, self._expected, strict=True)
             for expected, output in zip(outputs, run(case), strict=True)
         ]
@@ -85,9 +86,11 @@ class Reference:
         )
 
 
-def _worst_error(expected: Floats, rows: Floats) -> float:
+def _worst_error(expected: Floats, rows: Floats, by_row: bool) -> float:
     if rows.shape != expected.shape:
         return math.inf
+    if not by_row:
+        expected, rows = expected.reshape(1, -1), rows.reshape(1, -1)
     lengths = np.linalg.norm(expected, axis=1)
     floor = max(0.1 * float(lengths.mean()), 1e-6)  # beside the others, a row of nearly nothing is only noise
     return float((np.linalg.norm(rows - expected, axis=1) / np.maximum(lengths, floor)).max())

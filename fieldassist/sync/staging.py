@@ -16,6 +16,7 @@ from fieldassist.knowledge.records import Name
 from fieldassist.knowledge.snapshot import Part, Snapshot, SnapshotManifest
 from fieldassist.models import pack as packs
 from fieldassist.models.pack import Pack, PackManifest
+from fieldassist.models.stock import whole_pack
 from fieldassist.sync.caching import build_cache
 from fieldassist.sync.downloads import Downloads, is_whole
 from fieldassist.sync.errors import Refused
@@ -29,14 +30,6 @@ def whole_snapshot(home: Home, snapshot_id: str) -> Snapshot | None:
         snapshot = Snapshot(home.snapshot_file(snapshot_id))
         snapshot.verify()
         return snapshot
-    return None
-
-
-def whole_pack(home: Home, pack_id: str) -> Pack | None:
-    with suppress(InstallError):
-        pack = Pack(home.pack_folder(pack_id), home.stamps)
-        pack.verify()
-        return pack
     return None
 
 
@@ -67,7 +60,7 @@ def _stage_pack(
 ) -> str:
     pinned = (home.models / packs.MANIFEST).is_file()  # FIELDASSIST_MODELS names one pack, which stays
     if release.pack and release.pack_manifest and not pinned:
-        if present := whole_pack(home, release.pack):
+        if present := whole_pack(home.pack_folder(release.pack), home.stamps):
             manifest, content = present.manifest, b""
         else:
             content = downloads.read(release.pack_manifest)
@@ -79,7 +72,7 @@ def _stage_pack(
             return release.pack
     else:
         candidates = own_packs or ([Pack(home.models).id] if pinned else [])
-        whole = {pack_id: pack for pack_id in candidates if (pack := whole_pack(home, pack_id))}
+        whole = {each: pack for each in candidates if (pack := whole_pack(home.pack_folder(each), home.stamps))}
         if not whole:
             raise InstallError("This laptop has no whole model pack, and the release brings none. " + packs.MEND)
         for pack_id, pack in whole.items():

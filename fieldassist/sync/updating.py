@@ -9,13 +9,15 @@ from fieldassist.errors import FieldassistError, InstallError
 from fieldassist.home import Current, Home
 from fieldassist.knowledge.changes import changes
 from fieldassist.knowledge.snapshot import Snapshot
+from fieldassist.models.pack import Pack
+from fieldassist.models.stock import keep_speech, whole_pack
 from fieldassist.settings import read_settings
 from fieldassist.sync.caching import build_cache
 from fieldassist.sync.cleaning import clean_up, downloads_folder
 from fieldassist.sync.downloads import Downloads, Progress, read_manifest
 from fieldassist.sync.releases import Contents, Release
 from fieldassist.sync.sources import open_source
-from fieldassist.sync.staging import stage, whole_pack, whole_snapshot
+from fieldassist.sync.staging import stage, whole_snapshot
 from fieldassist.sync.state import Installed, State, read_state, save_state
 from fieldassist.text import one_line
 
@@ -100,7 +102,7 @@ def _take(
     if (advanced := state.advanced(current, new, news if changed else state.news)) != state:
         save_state(home, advanced)
     if changed or bans != home.bans():
-        home.make_current(Current(pack=pack, snapshot=release.snapshot, banned_actives=bans))
+        _switch(home, new, bans)
     return SyncResult(changed, release.version, news, downloads.fetched)
 
 
@@ -111,20 +113,27 @@ def _stay(home: Home, state: State, bans: list[str]) -> SyncResult:
         version = _go_back(home, state, current, bans).manifest.version
         return SyncResult(True, version, [WITHDRAWN])
     if bans != home.bans():
-        home.make_current(Current(pack=current.pack, snapshot=current.snapshot, banned_actives=bans))
+        _switch(home, current, bans)
     return SyncResult(False, Snapshot(home.snapshot_file(current.snapshot)).manifest.version, held=bool(state.declined))
 
 
 def _go_back(home: Home, state: State, current: Installed, bans: list[str]) -> Snapshot:
     for entry in state.earlier(current):
-        if (snapshot := whole_snapshot(home, entry.snapshot)) and whole_pack(home, entry.pack):
+        snapshot = whole_snapshot(home, entry.snapshot)
+        if snapshot and whole_pack(home.pack_folder(entry.pack), home.stamps):
             build_cache(home, snapshot)
             save_state(home, state)
-            home.make_current(Current(pack=entry.pack, snapshot=entry.snapshot, banned_actives=bans))
+            _switch(home, entry, bans)
             return snapshot
     if state.trust.is_withdrawn(current):
         raise InstallError("IT withdrew this laptop's knowledge, and there is none to go back to. Ask for a release.")
     raise InstallError("There is no earlier version to go back to: none is kept, or IT withdrew it.")
+
+
+def _switch(home: Home, to: Installed, bans: list[str]) -> None:
+    with suppress(InstallError, OSError):  # new bans and withdrawals matter more than voice
+        keep_speech(home, Pack(home.pack_folder(to.pack)))
+    home.make_current(Current(pack=to.pack, snapshot=to.snapshot, banned_actives=bans))
 
 
 def _news(home: Home, state: State, current: Installed | None, new: Installed, snapshot: Snapshot) -> list[str]:

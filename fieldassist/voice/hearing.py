@@ -11,7 +11,6 @@ from fieldassist.assistant import Assistant
 from fieldassist.errors import InstallError
 from fieldassist.knowledge.lexicon import Lexicon
 from fieldassist.models.wordpieces import WordPieces
-from fieldassist.safety.exposure import is_exposure
 from fieldassist.text import FUNCTION_WORDS, Word, base_forms, one_line, words
 from fieldassist.voice.engine import PLAIN, Utterance
 from fieldassist.voice.events import Correction, Heard
@@ -50,7 +49,7 @@ class Hearing:
 
     def _is_exposure(self, text: str) -> bool:
         assistant = self._assistant
-        return is_exposure(text, assistant.settings) or assistant.parts.interpreter.read(text).intent == "exposure"
+        return assistant.is_emergency(text) or assistant.parts.interpreter.read(text).intent == "exposure"
 
     def _current_names(self) -> Names:
         parts = self._assistant.parts

@@ -9,7 +9,7 @@ from pathlib import Path
 from fieldassist.arrays import Floats
 from fieldassist.assistant import Assistant
 from fieldassist.errors import FieldassistError, QuestionError
-from fieldassist.models.pack import SPEECH_PARTS, Pack
+from fieldassist.models.stock import speech_packs
 from fieldassist.voice import microphone
 from fieldassist.voice.activity import Activity, level
 from fieldassist.voice.aloud import read_aloud
@@ -45,9 +45,8 @@ class Voice:
         return ""
 
     def engines(self) -> list[str]:
-        """The speech parts of the current pack, the more exact first."""
-        pack = self._pack()
-        if not (parts := [part for part in SPEECH_PARTS if pack.has(part)]):
+        """The laptop's speech parts, the more exact first."""
+        if not (parts := list(speech_packs(self._assistant.home))):
             raise VoiceError("There is no speech model. Run `fieldassist setup --voice`, or type the question.")
         return parts
 
@@ -96,12 +95,9 @@ class Voice:
         """Returns when the text has been read, or `stop` is set."""
         read_aloud(text, stop)
 
-    def _pack(self) -> Pack:
-        home = self._assistant.home
-        return Pack(home.pack_folder(home.current().pack), home.stamps)
-
     def engine(self, part: str) -> Engine:
-        pack = self._pack()
+        if not (pack := speech_packs(self._assistant.home).get(part)):
+            raise VoiceError(f"There is no {part} model. Run `fieldassist setup --voice`, or type the question.")
         weights = pack.variant(part).weights
         if part not in self._loaded or self._loaded[part][0] != weights:
             folder = pack.verified(part)

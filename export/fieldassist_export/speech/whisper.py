@@ -13,14 +13,16 @@ from fieldassist.errors import FieldassistError
 from fieldassist.files import write_document
 from fieldassist.voice.audio import read_audio
 from fieldassist.voice.engine import PLAIN, RATE, Vocabulary
-from fieldassist.voice.whisper import Whisper, WhisperConfig
+from fieldassist.voice.whisper import Whisper, WhisperConfig, tensor_names
 from fieldassist_export.checkpoints import Checkpoint
 from fieldassist_export.parity import Limits, Report
+from fieldassist_export.references import store_reference
 from fieldassist_export.speech import graphs
 
 CALIBRATION_CLIP, *PARITY_CLIPS = sorted(Path(__file__).with_name("clips").glob("*.ogg"))
 NAMES = ("late blight", "Fusarium wilt", "aphids", "anthracnose", "root-knot nematode", "Septoria leaf spot")
 LONGEST_TRANSCRIPT = 150  # tokens
+REFERENCE_TOKENS, REFERENCE_FRAMES = 12, 32  # all 1,500 frames would take 110 MB
 LIMITS: Limits = {"tokens": (300, np.inf), "top1": (0.97, 1), "kl": (-np.inf, 0.02), "max_feature_error": (0, 1e-3)}
 
 
@@ -55,6 +57,23 @@ def export(model: Any, checkpoint: Checkpoint, folder: Path) -> None:
     typical = _typical_inputs(model, _features(extractor, read_audio(CALIBRATION_CLIP)), config.start + said)
     graphs.write_encoder(model, typical, folder / "encoder.onnx")
     graphs.write_decoder(model, typical, folder / "decoder.onnx")
+    store_references(folder, said)
+
+
+def store_references(folder: Path, said: list[int]) -> None:
+    whisper, samples = Whisper(folder), read_audio(CALIBRATION_CLIP)
+    store_reference(folder / "encoder.onnx", [{"features": whisper.features(samples)[None]}], quantised=True)
+    config, tokens = whisper.config, np.array((whisper.config.start + said)[:REFERENCE_TOKENS])
+    empty = np.zeros((1, config.heads, 0, config.width // config.heads), np.float32)
+    case = {
+        "tokens": tokens,
+        "positions": np.arange(len(tokens)),
+        "rows": np.arange(len(tokens)),
+        "mask": np.triu(np.full((len(tokens),) * 2, -1e9, np.float32), 1)[None, None],
+        **{name: heard[:, :, :REFERENCE_FRAMES].copy() for name, heard in whisper.encode(samples).items()},
+        **dict.fromkeys(tensor_names("past", config.layers), empty),
+    }
+    store_reference(folder / "decoder.onnx", [case], quantised=True)
 
 
 def _features(extractor: Any, samples: Floats) -> Any:
