@@ -6,7 +6,6 @@ words in words.txt, the crop's names, and the names of what the photo classifier
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 from importlib.resources import files
 
@@ -15,24 +14,29 @@ import regex
 from fieldassist.knowledge.base import Knowledge
 from fieldassist.knowledge.lexicon import Mention
 from fieldassist.knowledge.schema import entity, kind_of
+from fieldassist.photos.subjects import HEALTHY, Subject
 from fieldassist.safety.pesticides import label_figure_in, names_pesticide
 from fieldassist.text import Word, base_form, fold, words
 
-HEALTHY = "healthy"
 _PROBLEM_KINDS = ("problem", "organism", "group")
 _WELL = frozenset("healthy thriving vigorous normal".split())
-_UNWELL = frozenset("disease diseased unhealthy sick damage damaged affected problem symptom".split())
+_UNWELL = frozenset(
+    "disease diseased unhealthy sick damage damaged affected infected decay decaying problem symptom".split()
+)
 _NEGATING = frozenset("no not t cannot none nothing neither nor without rather than but".split())
+_FREE_OF = regex.compile(r"\b(?:no|without)(?: (?:any|visible|obvious|signs?|of|or|damage|disease|spots))*$")
 _ARTICLES = frozenset("a an one each another single".split())
 _PUNCTUATION = regex.compile(r"""[\p{Latin} ,.;:!'’"()–-]+""")
-# Describing words that can also give an order: "Water the plants", "Thin them out".
+# Describing words that can also give an order: "Cover the soil", "Thin them out".
 _ORDER = regex.compile(
-    r"(?:^|[,;:.!(\"–]| -|\b(?:to|and|then|or|but|also|just|do|not|t|can|could|may|might|first|next|yes|no))\s*"
-    r"(?:(?:water|cover|plant|shade|space|stake|trellis|net|weed|mix|place|spread|powder|pot|drop|give|provide|turn|"
-    r"grow|separate|change|make|hang|set)\b(?!-| ?$| ?[,.]| (?:is|are|has|have|of|leaves|droplets|drops)\b)"
-    r"|(?:dry|thin|clear|open|wet|tear|split|top|lower|mark|bare|root|spot|bed)"
+    r"(?:^|[,;:.!(\"–]| -|\b(?:to|and|then|or|but|also|just|do|not|t|can|could|may|might|so|first|next|yes|no))\s*"
+    r"(?:(?:clear|cover|plant|shade|space|stake|trellis|net|weed|mix|place|spread|powder|pot|drop|give|provide|turn|"
+    r"grow|separate|change|make|hang|set)\b(?!-| ?$| ?[,.]| (?:is|are|has|have|of|leaves)\b)"
+    r"|(?:dry|thin|open|wet|tear|split|top|lower|mark|bare|root|spot|bed)"
     r" (?:the|a|an|all|any|it|them|this|these|those|out|off|away|up|with)\b)"
 )
+# Only in these do "rust" and "water" describe.
+_IDIOM = regex.compile(r"(?i)\brust(?=[- ](?:colou?r|brown|red|orange))|\bwater(?=[- ](?:drop|soaked))")
 _ECHO = regex.compile(r"(?:yes|no)\b|(?:\W*\b(?:it|they|there|i|is|are|do|does|not|can|t|one|some|both|none)\b)+\W*$")
 
 
@@ -42,14 +46,6 @@ class Fault(StrEnum):
     CROP = "it names another crop"
     NUMBER = "it gives a figure"
     WORDS = "it does more than describe"
-
-
-@dataclass(frozen=True)
-class Finding:
-    """What the classifier is sure of, by the graph's names. Blank where it is not."""
-
-    crop: str = ""
-    problem: str = ""  # or HEALTHY
 
 
 @functools.cache
@@ -63,7 +59,8 @@ def describes(word: Word) -> bool:
 
 
 class Guard:
-    def __init__(self, knowledge: Knowledge, finding: Finding) -> None:
+    def __init__(self, knowledge: Knowledge, finding: Subject) -> None:
+        """`finding` is what the classifier is sure of. Where it is blank, no condition may be named at all."""
         self._lexicon, self._finding = knowledge.lexicon, finding
         self._of_crop = knowledge.problems(finding.crop) if finding.crop else {}
         self._agreed: set[str] = set()
@@ -82,36 +79,39 @@ class Guard:
         if not _PUNCTUATION.fullmatch(sentence) or not words(sentence):
             return Fault.WORDS
         if _ECHO.match(fold(sentence)):  # "Yes" says whatever was asked
-            return self._word_fault(regex.sub(r"(?i)\b(?:you|my|our|me|please)\b", "", question))
+            return self._word_fault(regex.sub(r"(?i)\b(?:you|my|our|me|please)\b", "", f"{sentence} {question}"))
         return None
 
     def diagnoses(self, said: Sequence[Word]) -> list[Mention]:
         """The name "brown spot" is a diagnosis. "Brown spots" and "a brown spot" describe, unless the crop has it."""
-        found = []
-        for mention in self._lexicon.scan(said, _PROBLEM_KINDS):
-            own, before = said[mention.words.start : mention.words.stop], said[: mention.words.start]
-            is_problem = "problem" in map(kind_of, mention.entities)
-            counted = own[-1].text.endswith("s") or any(word.text in _ARTICLES for word in before[-2:])
-            plain = all(map(describes, own)) and (
-                not is_problem or len(own) == 1 or (counted and not self._is_named_on_crop(mention))
-            )
-            if not plain:
-                found.append(mention)
-        return found
+        mentions = self._lexicon.scan(said, [*_PROBLEM_KINDS, "crop"])  # so that moth bean is no moth
+        return [
+            mention
+            for mention in mentions
+            if set(map(kind_of, mention.entities)).intersection(_PROBLEM_KINDS)
+            and not self._only_describes(mention, said)
+        ]
 
     def crop_words(self, said: Sequence[Word]) -> set[int]:
         return {at for mention in self._lexicon.scan(said, ["crop"]) for at in mention.words}
 
-    def _is_named_on_crop(self, mention: Mention) -> bool:
-        return any(
-            name.entity in self._of_crop and name.entity == entity("problem", name.name) for name in mention.names
-        )
+    def _only_describes(self, mention: Mention, said: Sequence[Word]) -> bool:
+        own, before = said[mention.words.start : mention.words.stop], said[: mention.words.start]
+        if not all(map(describes, own)):
+            return False
+        counted = own[-1].text.endswith("s") or any(word.text in _ARTICLES for word in before[-2:])
+        on_crop = [name for name in mention.names if name.entity in self._of_crop]
+        if len(own) == 1:
+            return counted or own[0].text.endswith("ing") or not on_crop
+        return counted and all(name.entity != entity("problem", name.name) for name in on_crop)
 
     def _word_fault(self, sentence: str) -> Fault | None:
-        said = words(regex.sub(r"(?i)\brust(?=[- ](?:colou?r|brown|red|orange))", "rusty", sentence))
+        said = words(_IDIOM.sub("some", sentence))
         finding, covered = self._finding, set()
         negated = any(word.text in _NEGATING for word in said)
         for mention in self.diagnoses(said):
+            if all(base_form(said[at].text) in _UNWELL for at in mention.words):
+                continue
             meant = {name.entity for name in mention.names if name.crop in ("", finding.crop)}
             if negated or not meant & self._agreed:
                 return Fault.DIAGNOSIS
@@ -138,7 +138,8 @@ class Guard:
         if said[at].text in _WELL:
             return healthy and all(index > at and said[index].text in ("no", "without") for index in negations)
         if healthy:
-            return len(negations) == 1 and negations[0] < at and said[negations[0]].text in ("no", "without")
+            before = " ".join(word.text for word in said[:at])
+            return len(negations) == 1 and bool(_FREE_OF.search(before))
         return bool(self._agreed) and not negations
 
     def _names_product(self, sentence: str) -> bool:

@@ -16,35 +16,38 @@ _THIS = r"(?:this|these|that|those|it|they|the|my|our)"
 # The classifier, the counter and the graph answer these, however they are put.
 _NOT_OURS = regex.compile(
     r"\b(?:diseas\w*|diagnos\w*|problems?|issues?|wrong|caus\w+|why|pests?|infect\w*|infest\w*|sick|ill|(?:un)?health\w*"
-    r"|deficien\w+|lack\w*|disorders?|attack\w*|eating|ailing|affect\w*|symptoms?|identify|species|mean|means|normal|okay|ok"
-    r"|serious|danger\w*|worr\w+|fung\w+|vir(?:us\w*|al)|bacteri\w+|dying"
-    r"|treat\w*|control\w*|cur(?:e|es|ed|ing)|manag\w+|prevent\w*|spray\w*|appl(?:y|ied|ying|ication)|us(?:e|ed|ing)|fix|save"
-    r"|stop|kill\w*|rid|remov\w+|prun\w+|should|must|need\w*|recommend\w*|advi[cs]e|remed\w+|solution|help|products?"
-    r"|chemicals?|medicine|fertili[sz]\w+|irrigat\w+|(?:to|i|we) (?:do|water|plant|sow)|harvest\w*|pick|eat|edible|safe\w*"
-    r"|dos(?:e|es|age)|rates?|intervals?|how (?:much|many|often|long|to|do i|can i)|count\w*|number|percent\w*|when"
-    r"|(?:what|which) (?:kind of |type of |sort of )?(?:crop|plant|tree|weed|insect|bug|variety))\b"
+    r"|deficien\w+|lack\w*|disorders?|attack\w*|eating|ailing|affect\w*|symptoms?|identify|species|means?|normal|okay"
+    r"|ok|serious|danger\w*|worr\w+|fung\w+|vir(?:us\w*|al)|bacteri\w+|dying"
+    r"|(?:what|which) (?:kind of |type of |sort of )?(?:crop|plant|tree|weed|insect|bug|variety)(?! parts?)"
+    r"|treat\w*|control\w*|cur(?:e|es|ed|ing)|manag\w+|prevent\w*|spray\w*|appl(?:y|ied|ying|ication)|us(?:e|ed|ing)"
+    r"|fix|save|stop|kill\w*|rid|remov\w+|prun\w+|should|must|need\w*|recommend\w*|advi[cs]e|remed\w+|solution|help"
+    r"|products?|chemicals?|medicine|fertili[sz]\w+|irrigat\w+|(?:to|i|we) (?:do|water|plant|sow|put|give)|harvest\w*"
+    r"|pick|eat|edible|safe\w*|dos(?:e|es|age)|rates?|intervals?|how (?:much|many|often|long|to|do i|can i)|when"
+    r"|count\w*|number|percent\w*)\b"
 )
 _STAGE = regex.compile(
-    rf"\b(?:stage|phase)(?: of \w+)? (?:is|are|has|have|does|do) {_THIS}\b|\b(?:stage|phase) of (?:growth of )?{_THIS}\b"
-    r"|^(?:and )?(?:what (?:is |s |about )?|which )?(?:the |its |their )?(?:growth |growing |crop )?stage(?: of growth)?$"
-    rf"|\bhow (?:mature|far along|developed|old) (?:is|are) {_THIS}\b"
+    rf"\b(?:stage|phase)(?: of \w+)? (?:is|are|has|have) {_THIS}\b|\b(?:stage|phase) of (?:growth of )?{_THIS}\b"
+    r"|^(?:and )?(?:what (?:is |s |about )?|which )?(?:the |its |their )?(?:growth |growing )?stage(?: of growth)?$"
+    rf"|\bhow (?:mature|far along|developed) (?:is|are) {_THIS}\b"
 )
 _OPEN = regex.compile(
-    r"\bwhat (?:else )?(?:(?:do|can|did) )?(?:you|u) (?:see|notice|observe|make out)\b|\bwhat (?:else )?(?:is|s) visible\b"
-    rf"|\bwhat (?:else )?(?:is|s) (?:shown )?in {_THIS} {_PHOTO}|\bwhat (?:does|do) {_THIS} {_PHOTO} show"
+    r"\bwhat (?:else )?(?:(?:(?:do|can|did) )?(?:you|u) (?:see|notice|observe|make out)|(?:is|s) visible|can be seen)\b"
+    rf"|\bwhat (?:else )?(?:is|s) (?:shown )?in {_THIS} {_PHOTO}\b|\bwhat (?:does|do) {_THIS} {_PHOTO} show"
 )
 _SEEING = regex.compile(
-    rf"\b(?:describe|caption|description of)(?: {_THIS}\b|$| what| {_PARTS}| {_PHOTO})|\b(?:do|can|could) (?:you|u) (?:see|spot)\b"
-    rf"|\b(?:what|which) (?:is |are |s )?(?:the )?(?:colou?rs?|shapes?|textures?|patterns?) (?:is|are|of|do|does) {_THIS}\b"
+    rf"\b(?:describe|caption|description of)(?:$| (?:{_THIS}|what|{_PARTS}|{_PHOTO})\b)"
+    r"|\b(?:do|can|could) (?:you|u) (?:see|spot)\b"
+    rf"|\b(?:what|which) (?:(?:is|are|s) the )?(?:colou?r|shape|texture|pattern)s? (?:is|are|of|do|does) {_THIS}\b"
 )
-# Openings that are visual only where every word describes: "Are the edges curled?"
+# These are visual only where every word describes: "Are the edges curled?"
 _OPENING = regex.compile(
-    rf"^(?:and |so )?(?:(?:is|are|do|does|has|have|any|where|which|how (?:big|large|dense))\b.*\b(?:{_PARTS}|flowering|fruiting"
-    rf"|ripe|wilt(?:ed|ing)|curled|visible)\b|what (?:is|s|are) (?:in the (?:back|fore)ground|behind)|(?:what|how) (?:do|does) {_THIS} {_PARTS} look)"
+    r"^(?:and |so )?(?:(?:is|are|do|does|has|have|any|where|which|how (?:big|large|dense))\b.*"
+    rf"\b(?:{_PARTS}|flowering|fruiting|ripe|wilt(?:ed|ing)|curled|visible)\b"
+    rf"|what (?:is|s|are) (?:in the (?:back|fore)ground|behind)|(?:what|how) (?:do|does) {_THIS} {_PARTS} look)"
 )
 _FOLLOWING = regex.compile(
-    rf"^(?:(?:and|what about|how about)\b.*\b{_PARTS}\b|anything else|what else|(?:tell me )?more$|(?:is|are) (?:it|they)\b"
-    r"|where\b.*\b(?:it|they|exactly)$|what colou?r$)"
+    rf"^(?:(?:and|what about|how about)\b.*\b{_PARTS}\b|anything else|what else|(?:tell me )?more$"
+    r"|(?:is|are) (?:it|they)\b|where\b.*\b(?:it|they|exactly)$|what colou?r$)"
 )
 _ASKING = frozenset("how what you me my our please anything exactly tell".split())
 

@@ -1,6 +1,5 @@
 """Exports the vision-language model as one part of a pack: a tower with its projector, and a decoder."""
 
-import dataclasses
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +13,18 @@ from fieldassist_export.decoder_graph import Precision
 from fieldassist_export.graph_writer import GraphWriter, ints
 from fieldassist_export.packing import PackBuilder
 from fieldassist_export.tuning import loop
+from fieldassist_export.tuning.text import decoder_source
 from fieldassist_export.vlm import samples
 from fieldassist_export.vlm.comparison import LIMITS, measure_parity
-from fieldassist_export.vlm.model import load, load_processor, locate, pixel_values, write_inputs
+from fieldassist_export.vlm.model import load, load_processor, pixel_values, write_inputs
 
 SINKS = 4  # the tokens before a photo's first row
 
 
 def add_vlm(builder: PackBuilder, source: str, precision: Precision = "int8") -> None:
     """An adapter is merged in full precision, and the export is compared with the model as it was trained."""
-    checkpoint, adapter = locate(source)
+    found = decoder_source(source)
+    checkpoint, adapter = found.checkpoint, found.adapter
     model, processor = load(checkpoint), load_processor(checkpoint)
     reference = loop.with_trained(model, adapter) if adapter else model
 
@@ -32,8 +33,7 @@ def add_vlm(builder: PackBuilder, source: str, precision: Precision = "int8") ->
         export(merged, processor, precision, folder)
         return parity.gate(source, measure_parity(reference, processor, folder), LIMITS[precision])
 
-    name = f"{checkpoint.name} tuned as {adapter.resolve().name}" if adapter else checkpoint.name
-    builder.add(vlm.PART, "cpu", dataclasses.replace(checkpoint, name=name), reference, precision, build)
+    builder.add(vlm.PART, "cpu", checkpoint, reference, precision, build)
 
 
 @torch.no_grad()

@@ -1,4 +1,4 @@
-"""Loads a vision-language checkpoint, or an adapter with the checkpoint that it was trained on."""
+"""Loads a vision-language checkpoint, and reads from its processor how photos and turns become its inputs."""
 
 from pathlib import Path
 from typing import Any
@@ -6,33 +6,16 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from pydantic import BaseModel
 from transformers import AutoConfig, Idefics3ForConditionalGeneration, Idefics3Processor
 from transformers.models.idefics3.processing_idefics3 import get_image_prompt_string
 
-from fieldassist.errors import FieldassistError, first_fault
+from fieldassist.errors import FieldassistError
 from fieldassist.files import write_document
 from fieldassist.models.chat import Chat, ChatTemplate
 from fieldassist.models.vlm import GRID, VisionConfig
 from fieldassist_export import decoder
-from fieldassist_export.checkpoints import Checkpoint, fetch
+from fieldassist_export.checkpoints import Checkpoint
 from fieldassist_export.decoder_graph import check_supported
-from fieldassist_export.tuning import loop
-
-
-class _Adapter(BaseModel):
-    base_model_name_or_path: str
-
-
-def locate(source: str) -> tuple[Checkpoint, Path | None]:
-    """The checkpoint, and the adapter if `source` is the folder of one."""
-    config = Path(source, loop.CONFIG)
-    if not config.is_file():
-        return fetch(source), None
-    try:
-        return fetch(_Adapter.model_validate_json(config.read_bytes()).base_model_name_or_path), config.parent
-    except ValueError as error:
-        raise FieldassistError(f"{config} names no checkpoint ({first_fault(error)}).") from error
 
 
 def load(checkpoint: Checkpoint) -> Any:
