@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from fieldassist.answering.writer import Selection, write
 from fieldassist.knowledge.records import Fact
-from fieldassist.safety.check import supporting_facts
+from fieldassist.safety.check import may_pass, supporting_facts
 
 
 def fact(text, relation="managed by", **fields):
@@ -34,6 +34,7 @@ FACTS = [ROTATE, LIME, NO_WATER, IF_WET, BURN, WARM]
 )
 def test_whole_facts_pass(sentence, cited):
     assert supporting_facts(sentence, FACTS) == cited
+    assert all(may_pass(sentence[:end], FACTS) for end in range(len(sentence) + 1))
 
 
 @pytest.mark.parametrize(
@@ -73,6 +74,24 @@ def test_no_word_of_advice_can_be_dropped_added_or_swapped(data):
     other = data.draw(st.sampled_from(["never", "turnip", "10", "kg", "copper"]))
     words[at : at + 1] = data.draw(st.sampled_from([[], [other], [other, words[at]]]))
     assert supporting_facts(" ".join(words) + ".", FACTS) == []
+
+
+@given(
+    st.sampled_from(["", "Also, ", "In addition, "]),
+    st.permutations([ROTATE, LIME, fact("Weed, mulch, and hoe 1.5 m round."), fact("Drain the bed, and dig it.")]),
+    st.lists(st.sampled_from([" and ", ", and ", ", ", "; ", " and also ", ", And "]), max_size=3),
+)
+def test_no_sentence_that_would_pass_is_given_up(opener, facts, joiners):
+    sentence = "".join(lead + one.text[:-1] for lead, one in zip([opener, *joiners], facts, strict=False)) + "."
+    assert supporting_facts(sentence, facts)
+    assert all(may_pass(sentence[:end], facts) for end in range(len(sentence) + 1))
+
+
+def test_a_sentence_that_has_strayed_is_not_written_to_its_end(assistant):
+    context = assistant.contexts.writer
+    lines = written(assistant, [LIME, ROTATE], "Lime the soil. Rotate with turnips, swedes, kale or any other crop.")
+    assert [line.kind for line in lines] == ["written", "quoted"]
+    assert "kale" not in context.decoder.chat.decode(context.tokens)
 
 
 def forcing(chat, text):

@@ -13,7 +13,7 @@ from fieldassist.knowledge.schema import heading, is_advice, name_of, place
 from fieldassist.method import decoding, prompts
 from fieldassist.models.chat import Chat
 from fieldassist.models.decoder import Context
-from fieldassist.safety.check import supporting_facts
+from fieldassist.safety.check import may_pass, supporting_facts
 from fieldassist.text import mostly_latin
 
 MOST_WORDED_TOKENS = 280  # the prompt, these and their answer must fit the KV cache
@@ -44,8 +44,16 @@ def select(enquiry: Enquiry) -> Selection:
     return Selection(own, [path for path in paths if len(path) > 1], weighing.vectors[kept])
 
 
-def sentences(chat: Chat, steps: Iterator[decoding.Step], is_last: Callable[[str], bool]) -> Iterator[str]:
-    """Split as they stream. `is_last` spares the pass that would only confirm the end."""
+def sentences(
+    chat: Chat,
+    steps: Iterator[decoding.Step],
+    is_last: Callable[[str], bool],
+    has_hope: Callable[[str], bool] = lambda _: True,
+) -> Iterator[str]:
+    """Split as they stream.
+
+    `is_last` spares the pass that would only confirm the end, and `has_hope` those of a sentence that has strayed.
+    """
     tokens: list[int] = []
     for step in steps:
         if step.token not in chat.template.stop:
@@ -54,6 +62,8 @@ def sentences(chat: Chat, steps: Iterator[decoding.Step], is_last: Callable[[str
         if rest or (first.endswith(".") and is_last(first)):
             yield first
             tokens = chat.encode(rest[0]) if rest else []
+        elif not step.drafted and not has_hope(first):
+            return
     if unfinished := chat.decode(tokens).strip():
         yield unfinished
 
@@ -108,8 +118,12 @@ def _checked(
     context: Context, question: str, facts: Sequence[Fact], scorer: decoding.Scorer
 ) -> Iterator[tuple[str, list[Fact]]]:
     chat, unsaid = context.decoder.chat, list(facts)
+
+    def is_last(text: str) -> bool:
+        return len(supporting_facts(text, unsaid)) == len(unsaid)
+
     with closing(unchecked(context, question, facts, scorer)) as steps:
-        for text in sentences(chat, steps, lambda text: len(supporting_facts(text, unsaid)) == len(unsaid)):
+        for text in sentences(chat, steps, is_last, lambda text: may_pass(text, unsaid)):
             if not (cited := supporting_facts(text, unsaid)):
                 return  # once it has strayed, its drafts fail too, and quoting is quicker
             yield text if text.endswith(".") else f"{text}.", cited

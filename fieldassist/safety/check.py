@@ -5,6 +5,7 @@ them. So its numbers, units, names and negations are those of the facts that it 
 """
 
 from collections.abc import Sequence
+from itertools import product
 
 import regex
 
@@ -13,6 +14,7 @@ from fieldassist.knowledge.schema import is_advice, name_of
 from fieldassist.text import fold
 
 _TOKEN = regex.compile(r"\d+(?:[.,]\d+)*|[\p{L}\p{M}]+|\S")
+_UNSETTLED = regex.compile(r"(?i)(?:,(?: and)?)?\s*\S*$")  # the last word may grow, and ", and" may lose its comma
 _OPENERS = ("", "also", "also,", "additionally,", "in addition,")
 _JOINERS = ("and", ",", ";", "and also")
 _NEGATING = frozenset("not no never t avoid stop without nor cannot rather instead".split())
@@ -51,9 +53,18 @@ def supporting_facts(sentence: str, facts: Sequence[Fact]) -> list[Fact]:
     return cited if all(_plain(fact.text) in _plain(sentence) for fact in negating) else []
 
 
-def _parse(tokens: list[str], facts: Sequence[Fact], leads: Sequence[str]) -> list[Fact]:
+def may_pass(beginning: str, facts: Sequence[Fact]) -> bool:
+    """False once no ending could make a sentence pass. This only saves time: it lets nothing through."""
+    settled = _tokens(_UNSETTLED.sub("", beginning, count=1))
+    return not settled or bool(_parse(settled, facts, _OPENERS, unfinished=True))
+
+
+def _parse(tokens: list[str], facts: Sequence[Fact], leads: Sequence[str], *, unfinished: bool = False) -> list[Fact]:
+    openings = [_tokens(lead) for lead in leads]
     for fact in facts:
-        for clause in (_tokens(lead) + spelling for lead in leads for spelling in _spellings(fact)):
+        for clause in (lead + spelling for lead, spelling in product(openings, _spellings(fact))):
+            if unfinished and clause[: len(tokens)] == tokens:
+                return [fact]
             if tokens[: len(clause)] != clause:
                 continue
             if len(tokens) == len(clause):
@@ -62,6 +73,7 @@ def _parse(tokens: list[str], facts: Sequence[Fact], leads: Sequence[str]) -> li
                 continue
             # A caution follows its sentence, so it must be plain which action it is about.
             siblings = [other for other in facts if other is not fact and other.relation == fact.relation]
-            if rest := _parse(tokens[len(clause) :], [other for other in siblings if not other.caution], _JOINERS):
+            joinable = [other for other in siblings if not other.caution]
+            if rest := _parse(tokens[len(clause) :], joinable, _JOINERS, unfinished=unfinished):
                 return [fact, *rest]
     return []
