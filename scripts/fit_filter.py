@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from figures import CASES, read_cases, recall_precision_f1, row, write_weights
+from figures import CASES, read_cases, row, write_weights
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, cross_val_predict
@@ -11,6 +11,7 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 from fieldassist import Assistant, Conversation
 from fieldassist.answering.outline import Enquiry
 from fieldassist.method import filtering
+from kg_snapshot.evaluation.facts import recall_precision_f1
 
 assistant = Assistant()
 weighings, rights = [], []
