@@ -16,7 +16,7 @@ from fieldassist.assistant import Assistant
 from fieldassist.knowledge.records import Fact
 from fieldassist.knowledge.schema import NAMED_KINDS, entity, heading, kind_of, name_of
 from fieldassist.knowledge.snapshot import Snapshot
-from fieldassist.text import FUNCTION_WORDS, capitalised, fold, mostly_latin, one_line
+from fieldassist.text import FUNCTION_WORDS, capitalised, fold, mostly_latin, name_key, one_line
 
 SHORTEST_STEM = 3  # letters typed before a name is offered
 LONGEST_STEM = 4  # words
@@ -131,6 +131,7 @@ class Catalogue:
         notices = []
         if uses := self._register.uses(crop, subject) if problem else []:
             sections["Label rows"] = list(map(evidence, uses[:MOST_LABEL_ROWS]))
+            notices += self._register.notices(uses)
             if len(uses) > MOST_LABEL_ROWS:
                 notices.append(f"{len(uses) - MOST_LABEL_ROWS} more label rows fit. Ask about a product by name.")
         elif any(fact.relation == "treated with" for fact in facts):
@@ -175,7 +176,7 @@ class Catalogue:
                 self._starting(stem),
                 key=lambda name: (name.key != stem, name.is_alias, name.entity not in own, -name.use, len(name.key)),
             )
-            if best := next((name for name in fitting if not self._register.is_banned(name.text)), None):
+            if best := next((name for name in fitting if not self._register.bans.named_in(name.text)), None):
                 return best.text[len(stem) :]
         return ""
 
@@ -186,9 +187,11 @@ class Catalogue:
     def _index(self) -> list[_Name]:
         use = Counter(problem for own in self._problems.values() for problem in own)
         use.update({entity("crop", crop): len(own) for crop, own in self._problems.items()})
+        offered = self._register.offered_names()
         return sorted(
             _Name(name.lower(), name, named, place > 0, use[named])
             for kind in NAMED_KINDS
             for named in self._lexicon.entities(kind)
+            if kind != "product" or name_key(name_of(named)) in offered
             for place, name in enumerate(map(one_line, self._lexicon.names(named)))
         )

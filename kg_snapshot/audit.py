@@ -12,6 +12,7 @@ from fieldassist.text import base_forms, fold, name_key
 from kg_snapshot.entities import ALIAS, DISTINCT, Entities, relation_of
 from kg_snapshot.facts import Facts
 from kg_snapshot.labels import Labels
+from kg_snapshot.registers.ephy_tables import TABLE
 from kg_snapshot.rows import Fault, Row
 from kg_snapshot.sources import STARTER
 
@@ -30,7 +31,7 @@ class Audit:
                 self._hosts[fact.subject].add(fact.crop)
         origins = {row.origin for row in entities.first_rows.values()}
         own = {origin for origin in origins if not origin.file.is_relative_to(STARTER)}
-        self._new = {found: row for found, row in entities.first_rows.items() if row.origin in own}
+        self._new = {found: row for found, row in entities.first_rows.items() if row.origin in own and not row[TABLE]}
 
     def dangling(self) -> Iterator[Fault]:
         subjects = {fact.subject for fact in self._facts.by_id.values()}
@@ -49,9 +50,10 @@ class Audit:
                     f'no row describes "{name}"{hint}; correct it, or add a row such as: {name}, affects, CROP'
                 )
         for use in self._labels.by_id.values():
-            if use.crop not in self._hosts.get(entity("problem", use.target), ()):
-                message = f"no row says that {use.target} affects {use.crop}, so a question about it will not find this"
-                yield self._labels.rows[use.id].fault(message, warning=True)
+            for target in use.targets:
+                if use.crop not in self._hosts.get(entity("problem", target), ()):
+                    message = f"no row says that {target} affects {use.crop}, so a question about it will not find this"
+                    yield self._labels.rows[use.id].fault(message, warning=True)
 
     def near_duplicates(self, distinctions: Sequence[Row]) -> Iterator[Fault]:
         """A fault where a slip would hide the row from a crop or problem that an earlier source has, else a warning."""

@@ -104,6 +104,12 @@ class Entities:
             self.first_rows[found] = row
         return found
 
+    def add_free_aliases(self, found: str, aliases: Iterable[str]) -> None:
+        """Those that name nothing else of its kind."""
+        for alias in aliases:
+            if self._by_key.setdefault((kind_of(found), "", name_key(alias)), found) == found:
+                self.names[Name(alias, found)] = None
+
     def crop(self, name: str) -> str:
         if name and not self.find(name, "crop"):
             raise RowError(

@@ -39,7 +39,11 @@ WIDE_RELATIONS = {
     "prevention": "prevented by",
     "pesticides": "treated with",
 }
-MEASURED = ("rate", "pre-harvest interval", "re-entry interval")
+MEASURED = ("rate", "water volume", "application interval", "pre-harvest interval", "re-entry interval")
+DATES = ("last day of use", "register date")
+_OF_A_PRODUCT = ("registration", "other names", "actives", "resistance groups")
+_OF_A_USE = (*MEASURED, "most applications", "growth stages", "conditions", "buffer zones")
+AS_TYPED = ("source", *_OF_A_PRODUCT, *_OF_A_USE)
 TRIPLES = Layout(
     "triples",
     ("subject", "relation", "object", "source"),
@@ -49,18 +53,23 @@ WIDE = Layout("a wide table", ("crop", "problem", "source"), (*WIDE_RELATIONS, "
 LABELS = Layout(
     "a label table",
     ("product", "crop", "target", "country", "source"),
-    ("registration", "actives", *MEASURED, "conditions", "reviewed", "action"),
+    (*_OF_A_PRODUCT, *_OF_A_USE, "status", *DATES, "reviewed", "action"),
 )
+NAMES = Layout("a table of a register's names", ("register name",), ("crop", "problem"))
 ATTRIBUTES = Layout("a table of attributes", ("subject", "source"), ("crop", "reviewed"))
-QUESTIONS = Layout("a table of questions", ("question",), ("crop", "status", "problem", "contains", "lacks"))
-_OURS = {name_key(column): column for layout in (TRIPLES, WIDE, LABELS, QUESTIONS) for column in layout.columns}
+QUESTIONS = Layout(
+    "a table of questions",
+    (),  # a photo needs no question
+    ("question", "crop", "photos", "status", "problem", "contains", "lacks", "facts", "reference"),
+)
+_OURS = {name_key(column): column for layout in (TRIPLES, WIDE, LABELS, NAMES, QUESTIONS) for column in layout.columns}
 
 
 def _header_key(header: str) -> str:
     return one_line(fold(header))
 
 
-def _ours(column: str) -> str:
+def ours(column: str) -> str:
     return _OURS.get(name_key(column), column)
 
 
@@ -83,7 +92,7 @@ def likeness(cells: list[str], mapping: Mapping) -> int:
     """How many cells of this row are headers that we look for."""
     named = set(map(_header_key, _headers_named(mapping)))
     return len(
-        {cell for cell in cells if len(cell) < 200 and (_header_key(cell) in named or _ours(cell) in _OURS.values())}
+        {cell for cell in cells if len(cell) < 200 and (_header_key(cell) in named or ours(cell) in _OURS.values())}
     )
 
 
@@ -102,15 +111,16 @@ class Columns:
         self._blank = {*mapping.blank}
         self._splits = [(self._index(name), split) for name, split in mapping.split.items()]
         self._only = [(self._index(name), set(map(fold, kept))) for name, kept in mapping.only.items()]
-        self._values = {_ours(column): value for column, value in mapping.values.items()}
+        self._values = {ours(column): value for column, value in mapping.values.items()}
         self._renamed = {
-            _ours(column): {fold(old): new for old, new in names.items()} for column, names in mapping.rename.items()
+            ours(column): {fold(old): new for old, new in names.items()} for column, names in mapping.rename.items()
         }
-        mapped = {_ours(column): cell for column, cell in mapping.columns.items()}
+        mapped = {ours(column): cell for column, cell in mapping.columns.items()}
         taken = set(map(_header_key, _headers_named(mapping)))
         unmapped = [name for name in self._own_header if name and _header_key(name) not in taken]
-        present = {*mapped, *self._values, *map(_ours, unmapped)}
+        present = {*mapped, *self._values, *map(ours, unmapped)}
         layouts = (WIDE, ATTRIBUTES) if mapping.relations else (TRIPLES, WIDE, LABELS)
+        layout = layout or (NAMES if NAMES.required[0] in present else None)
         self.layout = layout or min(
             layouts, key=lambda one: (len(set(one.required) - present), -len(present.intersection(one.columns)))
         )
@@ -120,20 +130,20 @@ class Columns:
                 f"file (the header has: {', '.join(self._own_header)[:300]})"
             )
         # A misspelt "caution" must not vanish, so only a mapping can leave a column out.
-        others = [name for name in unmapped if _ours(name) not in self.layout.columns or _ours(name) in mapped]
+        others = [name for name in unmapped if ours(name) not in self.layout.columns or ours(name) in mapped]
         self.unread = [name for name in others if not mapping.ignores(name)]
         named = [*mapped, *self._values, *self._renamed, *([] if taken else self.unread)]
-        if unknown := [name for name in named if _ours(name) not in self.layout.columns]:
+        if unknown := [name for name in named if ours(name) not in self.layout.columns]:
             raise RowError(
                 f"unknown column {', '.join(unknown)}; the columns of {self.layout.name} are: "
                 f"{', '.join(self.layout.columns)}"
             )
         by_name = [name for name in unmapped if name not in others]
-        if len(set(map(_ours, by_name))) < len(by_name):
+        if len(set(map(ours, by_name))) < len(by_name):
             raise RowError("a column appears twice")
-        if both := [column for column in self._values if column in (*mapped, *map(_ours, by_name))]:
+        if both := [column for column in self._values if column in (*mapped, *map(ours, by_name))]:
             raise RowError(f"{', '.join(both)} is both a column and one of the mapping's values; drop one of them")
-        self._cells = {_ours(name): [(["", ""], [self._index(name)])] for name in by_name}
+        self._cells = {ours(name): [(["", ""], [self._index(name)])] for name in by_name}
         self._cells |= {column: self._compiled(cell) for column, cell in mapped.items()}
         self._relations = {relation: self._compiled(cell) for relation, cell in mapping.relations.items()}
         self._unnamed = (
@@ -180,7 +190,7 @@ class Columns:
         found: dict[str, str] = {}
         for column, templates in columns.items():
             for texts, indexes in templates:
-                if not (cells[indexes[0]] and (first := self._cell(cells, indexes[0]))):
+                if not (cells[indexes[0]] and (first := self._cell(cells, indexes[0], dated=column in DATES))):
                     continue
                 text = texts[0] + first + texts[1]
                 for index, after in zip(indexes[1:], texts[2:], strict=True):
@@ -190,8 +200,8 @@ class Columns:
                 found[column] = f"{found[column]}; {text}" if column in found else text
         return found
 
-    def _cell(self, cells: list[str], index: int) -> str:
-        if isinstance(cells[index], DateCell):
+    def _cell(self, cells: list[str], index: int, *, dated: bool = False) -> str:
+        if isinstance(cells[index], DateCell) and not dated:
             raise RowError(f"{self._header[index]} holds the date {cells[index]}; format it as Text, and type it again")
         if len(cells[index]) > LONGEST_CELL:
             raise RowError(f"{self._header[index]} is longer than {LONGEST_CELL} characters")

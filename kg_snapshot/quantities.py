@@ -1,9 +1,14 @@
 """Numbers and their units, as people type them."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import regex
 
+from fieldassist.knowledge.records import LabelUse
+from fieldassist.measures.numbers import MeasureError, plain
+from fieldassist.measures.rates import RATE, read_rate
+from fieldassist.measures.units import NeedsCustom
 from fieldassist.text import fold
 from kg_snapshot.rows import RowError
 
@@ -19,8 +24,8 @@ _TIME = regex.compile(
     r"|天|日|小时|час|дн|сут"
 )
 _AMOUNT = (
-    r"(?:[mcdh]?l|cc|[mk]?g|gm|t|(?:milli)?lit(?:re|er)s?|(?:kilo)?gram(?:me)?s?|(?:fl\.? ?)?oz|lbs?|pts?|qts?|gal"
-    r"|m?克|公斤|毫升|升|м?л|к?г)"
+    r"(?:us |imperial )?(?:[mcdh]?l|cc|[mk]?g|gm|t|(?:milli)?lit(?:re|er)s?|(?:kilo)?gram(?:me)?s?|(?:fl\.? ?)?oz|lbs?"
+    r"|pts?|qts?|gal|m?克|公斤|毫升|升|м?л|к?г)"
 )
 _BASIS = r"(?:ha|hectares?|ac|acres?|m[23]?|q|plants?|trees?|tank|seeds?|亩|公顷|га)"
 _HAS_AMOUNT = regex.compile(rf"\d ?{_AMOUNT}(?!\p{{L}})")
@@ -39,7 +44,7 @@ class Quantity(NamedTuple):
 def with_points(text: str, decimal: str | None, *, semicolons: bool = False) -> str:
     """Every number with a decimal point, and no mark between its thousands."""
 
-    def plain(found: regex.Match[str]) -> str:
+    def pointed(found: regex.Match[str]) -> str:
         number = regex.sub("[ '’]", "", found[0])
         marks = [mark for mark in number if mark in ".,"]
         if not marks:
@@ -55,7 +60,7 @@ def with_points(text: str, decimal: str | None, *, semicolons: bool = False) -> 
             raise RowError(f'"{found[0]}" is no number with "{point}" as its decimal mark')
         return whole.replace(between, "") + f".{fraction}" * bool(fraction)
 
-    return _WRITTEN_NUMBER.sub(plain, text)
+    return _WRITTEN_NUMBER.sub(pointed, text)
 
 
 def as_quantity(text: str, decimal: str | None, *, semicolons: bool) -> str:
@@ -63,8 +68,8 @@ def as_quantity(text: str, decimal: str | None, *, semicolons: bool) -> str:
     signed = text.replace("−", "-")
     if not _QUANTITY.fullmatch(_WRITTEN_NUMBER.sub("1", signed)):
         return text
-    plain = with_points(signed, decimal, semicolons=semicolons)
-    return regex.sub(r"^(-?\d+)(?:\.0+|(\.\d*?[1-9])0+)$", r"\1\2", plain)  # a workbook keeps 6.50 as 6.5
+    pointed = with_points(signed, decimal, semicolons=semicolons)
+    return regex.sub(r"^(-?\d+)(?:\.0+|(\.\d*?[1-9])0+)$", r"\1\2", pointed)  # a workbook keeps 6.50 as 6.5
 
 
 def is_quantity(text: str) -> bool:
@@ -103,10 +108,28 @@ def doubt_about(column: str, text: str) -> str:
         raise RowError(f'the {column} "{text}" has no unit; leave it blank if it is not stated')
     if regex.match(r"[-−]\d", text):
         raise RowError(f'the {column} "{text}" is negative')
-    if not regex.search(r"\d", text) or (_RATE if column == "rate" else _TIME).search(folded):
+    is_time = column.endswith("interval")
+    if not regex.search(r"\d", text) or (_TIME if is_time else _RATE).search(folded):
         return ""
-    if column != "rate" and (_HAS_AMOUNT.search(folded) or "%" in text):
+    if is_time and (_HAS_AMOUNT.search(folded) or "%" in text):
         raise RowError(f'the {column} "{text}" is no time, such as "7 days"')
-    if column == "rate" and not regex.search(r"/|\b(?:per|in|par|por)\b", folded):
-        raise RowError(f'the rate "{text}" does not say per what, as "2 kg/ha" does')
+    if not is_time and not regex.search(r"/|\b(?:per|in|par|por)\b", folded):
+        raise RowError(f'the {column} "{text}" does not say per what, as "2 kg/ha" does')
     return f'the unit of the {column} "{text}" is not one that I know'
+
+
+def doubts_of(use: LabelUse) -> Iterator[str]:
+    """Where the calculator or the journal could not read a figure. Raises where they would have to guess."""
+    for text in filter(None, (use.rate, use.water_volume)):
+        try:
+            read_rate(text, use.customs)
+        except NeedsCustom as doubt:
+            if doubt.custom == "system":
+                raise RowError(f'"{text}" may be US or imperial; write it as "US gal" or "imperial pt"') from None
+        except MeasureError as error:
+            if regex.fullmatch(RATE, plain(text)):
+                raise RowError(f'"{text}" cannot be used. {error}') from None
+    if use.most_applications and use.application_limit is None:
+        yield f'the most applications, "{use.most_applications}", is no plain number, so the journal cannot count to it'
+    if use.resistance_groups and not use.groups:
+        yield f'the resistance group "{use.resistance_groups}" names no scheme; write it as FRAC 11, IRAC 3A or HRAC 9'

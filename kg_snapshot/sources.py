@@ -7,9 +7,10 @@ from pathlib import Path
 from fieldassist.text import fold
 from kg_snapshot import wide
 from kg_snapshot.grids import HEADER_WITHIN, SUFFIXES, Grid, read_grids
-from kg_snapshot.layouts import ATTRIBUTES, MEASURED, WIDE, Columns, Layout, likeness
+from kg_snapshot.layouts import ATTRIBUTES, MEASURED, WIDE, Columns, Layout, likeness, ours
 from kg_snapshot.mapping import Mapping
 from kg_snapshot.quantities import as_quantity, with_points
+from kg_snapshot.registers import ephy_tables
 from kg_snapshot.rows import Fault, Origin, Row, RowError
 
 STARTER = Path(__file__).parent / "starter"
@@ -60,6 +61,11 @@ def _read_file(path: Path, layout: Layout | None, layer: int, mappings: Sequence
         mapping = next(mapping for mapping in mappings if mapping.fits_sheet(grid.sheet))
         opening = list(itertools.islice(grid.lines, HEADER_WITHIN))
         if mapping.skip or grid.sheet.startswith("#") or not opening:
+            continue
+        if not (layout or mapping.columns) and (table := ephy_tables.table_of(opening[0][1])):
+            has_table = True
+            values = {ours(column): value for column, value in mapping.values.items()}
+            yield from ephy_tables.read_rows(table, itertools.chain(opening, grid.lines), origin, values)
             continue
         scores = [likeness(cells, mapping) if isinstance(cells, list) else -1 for _, cells in opening]
         at = next((index for index, score in enumerate(scores) if score >= min(3, max(scores))), 0)
@@ -126,7 +132,7 @@ def _with_choices(cells: dict[str, str]) -> dict[str, str]:
 def _tidy(cells: dict[str, str], decimal: str | None, semicolons: bool) -> None:
     for column, cell in cells.items():
         if "\n" in cell:
-            is_list = column in ("actives", "contains", "lacks") or (
+            is_list = column in ("actives", "target", "other names", "contains", "lacks", "facts", "photos") or (
                 column == "object" and fold(cells["relation"]).startswith("alias")
             )
             cell = cells[column] = "; ".join(wide.names(cell)) if is_list else wide.joined(cell)

@@ -13,9 +13,13 @@ from kg_snapshot.audit import Audit
 from kg_snapshot.entities import ALIAS, DISTINCT, Entities, declares_kind, each, relation_of
 from kg_snapshot.facts import Facts
 from kg_snapshot.labels import Labels
+from kg_snapshot.layouts import NAMES
 from kg_snapshot.mapping import Mapping
+from kg_snapshot.registers import ephy
+from kg_snapshot.registers.ephy_tables import TABLE
+from kg_snapshot.registers.names import RegisterNames
 from kg_snapshot.rows import Fault, Origin, Row, SourceError, in_order
-from kg_snapshot.sources import read_sources
+from kg_snapshot.sources import read_sources, read_table
 
 _UNSPACED_NAME = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{2,}")
 
@@ -28,9 +32,10 @@ def compile_sources(sources: Sequence[Path], mappings: Sequence[Mapping] = ()) -
 def compile_with_warnings(sources: Sequence[Path], mappings: Sequence[Mapping] = ()) -> tuple[Tables, list[Fault]]:
     read = list(read_sources(sources, mappings))
     faults = [fault for fault in read if isinstance(fault, Fault)]
-    rows = [row for row in read if isinstance(row, Row)]
+    every = [row for row in read if isinstance(row, Row)]
+    rows = [row for row in every if not (row[TABLE] or row["register name"])]
     entities = Entities()
-    facts, labels = Facts(entities), Labels(entities)
+    facts = Facts(entities)
     faults += entities.declare(rows)
     triples = [row for row in rows if not row["product"]]
     for _, layer in itertools.groupby(triples, lambda row: row.layer):
@@ -40,8 +45,9 @@ def compile_with_warnings(sources: Sequence[Path], mappings: Sequence[Mapping] =
         # The core's relations first, since they tell the kind of each name that IT's own ones use.
         added = [row for row in stated if not (row.removes or declares_kind(row))]
         faults += each(sorted(added, key=lambda row: relation_of(row) not in RELATIONS), facts.add)
-    uses = sorted((row for row in rows if row["product"]), key=lambda row: (row.layer, not row.removes))
-    faults += each(uses, labels.add)
+    names = RegisterNames(entities, facts.by_id.values())
+    labels = Labels(entities, names)
+    faults += _add_registers(every, names, labels)
     audit = Audit(entities, facts, labels)
     faults += [*labels.doubts, *audit.dangling(), *audit.failed_bans(), *audit.doubtful_relations()]
     faults += audit.near_duplicates([row for row in triples if relation_of(row) == DISTINCT])
@@ -50,7 +56,23 @@ def compile_with_warnings(sources: Sequence[Path], mappings: Sequence[Mapping] =
     if not all(fault.warning for fault in faults):
         raise SourceError(faults)
     ranked = facts.ranked()
-    return Tables(ranked, _names(entities, ranked, facts.removed), list(labels.by_id.values())), in_order(faults)
+    return Tables(ranked + labels.date_facts(), _names(entities, ranked, facts.removed), labels.uses()), in_order(
+        faults
+    )
+
+
+def _add_registers(rows: Sequence[Row], names: RegisterNames, labels: Labels) -> Iterator[Fault]:
+    """E-Phy's tables count as one source, which any label table is laid over."""
+    french = [row for row in rows if row[TABLE]]
+    for row in read_table(ephy.NAMES, NAMES) if french else ():
+        assert isinstance(row, Row)
+        names.add(row, built_in=True)
+    yield from each((row for row in rows if row["register name"]), names.add)
+    if french:
+        yield from ephy.Ephy(french, names, labels).add_all()
+    uses = [row for row in rows if row["product"] and not row[TABLE]]
+    yield from each(sorted(uses, key=lambda row: (row.layer, not row.removes)), labels.add)
+    yield from labels.failed_withdrawals()
 
 
 def _names(entities: Entities, facts: Sequence[Fact], removed: Sequence[Fact]) -> list[Name]:

@@ -5,15 +5,16 @@ from pathlib import Path
 from fieldassist.errors import FieldassistError
 from fieldassist.knowledge.schema import RELATIONS
 from kg_snapshot.entities import ALIAS, DISTINCT
-from kg_snapshot.layouts import LABELS, TRIPLES, WIDE
+from kg_snapshot.layouts import LABELS, NAMES, TRIPLES, WIDE
 
 _ROWS = 5000  # that offer the lists of choices
 _SHEETS = {
     "Problems": ("crop", "problem", *WIDE.optional, "source"),
     "Facts": ("crop", "subject", "relation", "object", *TRIPLES.optional[1:], "source"),
     "Labels": (*LABELS.required[:-1], *LABELS.optional, "source"),
+    "Register names": NAMES.columns,
 }
-_CHOICES = {"reviewed": ["yes", "no"], "action": ["add", "remove"]}
+_CHOICES = {"reviewed": ["yes", "no"], "action": ["add", "remove"], "status": ["authorised", "withdrawn"]}
 # For each column: what it holds, and an example.
 _HELP = {
     "Problems": {
@@ -44,12 +45,33 @@ _HELP = {
     },
     "Labels": {
         "product": ("Required. As on the label.", "Examplex 50 WP"),
-        "target": ("Required. A known problem.", "whitefly"),
+        "crop": ("Required. With the status withdrawn, * as crop and target withdraws the whole product.", "okra"),
+        "target": ("Required. Known problems, parted by semicolons.", "whitefly; aphids"),
         "country": ("Required. As in the laptops' settings.", "India"),
-        "actives": ("Parted by semicolons, so that a ban finds them.", ""),
-        "rate": ("With its unit. Blank: not stated.", "0.5 kg/ha"),
+        "registration": ("Its number, which tells products of one name apart.", "EX-103"),
+        "other names": ("That the same registration is sold under, parted by semicolons.", ""),
+        "actives": ("Parted by semicolons, so that a ban finds them. A strength may follow.", "examplozeb 500 g/kg"),
+        "resistance groups": ("With the scheme: FRAC, IRAC or HRAC.", "FRAC 3 + 11"),
+        "rate": (
+            "Of product, not of active. One figure or a range, with its unit. Blank: not stated.",
+            "0.5-0.75 kg/ha",
+        ),
+        "water volume": ("With its unit. Blank: not stated.", "200-400 L/ha"),
+        "application interval": ("The least time between two applications. Blank: not stated.", "10 days"),
         "pre-harvest interval": ("With its unit. Blank: not stated.", "7 days"),
         "re-entry interval": ("With its unit. Blank: not stated.", "24 hours"),
+        "most applications": ("In a season. Blank: not stated.", "3"),
+        "growth stages": ("In the register's own words.", "BBCH 21-69"),
+        "conditions": ("In the register's own words. Always shown with the rate.", "Only under cover."),
+        "buffer zones": ("In the register's own words. Always shown with the rate.", "20 m from water"),
+        "status": ("authorised or withdrawn. Blank: authorised.", "withdrawn"),
+        "last day of use": ("After this day the use is not offered.", "2026-12-31"),
+        "register date": ("When the register was published. An old one shows its age.", "2026-02-01"),
+    },
+    "Register names": {
+        "register name": ("A register's own name for a crop or a target.", "Cucurbits"),
+        "crop": ("For a crop's name: our crops, or none. For a target's: the crops it holds for.", "cucumber; squash"),
+        "problem": ("For a target's name: our problems, or none.", ""),
     },
 }
 

@@ -7,7 +7,7 @@ from fieldassist.knowledge.base import Knowledge
 from fieldassist.knowledge.records import Fact
 from fieldassist.knowledge.schema import RELATIONS, kind_of, name_of
 from fieldassist.method.filtering import Path, weigh
-from fieldassist.safety.labels import Register
+from fieldassist.safety.register import Register
 from fieldassist.understanding.request import Request
 
 CONTROLS = ("managed by", "prevented by", "treated with")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from fieldassist.answering.advice import Adviser
 from fieldassist.answering.diagnosing import Diagnostician
@@ -10,7 +11,7 @@ from fieldassist.answering.queries import answer_query
 from fieldassist.answering.retrieval import INTENTS
 from fieldassist.knowledge.base import Knowledge
 from fieldassist.knowledge.schema import entity, name_of
-from fieldassist.safety.labels import Register
+from fieldassist.safety.register import Register
 from fieldassist.settings import Settings
 from fieldassist.text import base_forms, capitalised, listed, name_key
 from fieldassist.understanding.planner import KIND_WORDS, Planner
@@ -40,8 +41,10 @@ _REGIONAL = {
 
 
 class Router:
-    def __init__(self, knowledge: Knowledge, resolver: ProblemResolver, settings: Settings) -> None:
-        self.register = Register(knowledge, settings)
+    def __init__(
+        self, knowledge: Knowledge, resolver: ProblemResolver, settings: Settings, latest_date: Path | None = None
+    ) -> None:
+        self.register = Register(knowledge, settings, resolver.is_word, latest_date)
         self._knowledge = knowledge
         self._resolver = resolver
         self._contact = settings.adviser
@@ -71,6 +74,8 @@ class Router:
     def _topics(self, request: Request) -> Outline:
         topics, skipped = request.topics[:MOST_TOPICS], request.topics[MOST_TOPICS:]
         crop = topics[0].crop
+        if request.intent == "tank":  # one tank at a time
+            topics, skipped = request.topics[:1], request.topics[1:]
         if request.intent == "diagnose":  # several guesses at one sick plant
             topics = tuple({topic.crop: topic for topic in reversed(topics)}.values())[::-1]
         if request.intent == "compare" and len(topics) > 1 and all(topic.crop == crop for topic in topics):
@@ -95,6 +100,8 @@ class Router:
 
     def _topic(self, request: Request, topic: Topic) -> Outline:
         crop, phrase = topic.crop, topic.problem
+        if request.intent == "tank" or (request.products and request.intent == "product"):
+            return self._from_labels(request, topic)
         if request.variety and not phrase and request.intent in (*CROP_INTENTS, "overview", *_OUT_OF_SCOPE):
             return self._adviser.about(request.variety, crop, "crop_facts", request)
         if request.intent in PROBLEM_INTENTS and (problem := self._resolver.hostless(phrase, crop)):
@@ -117,7 +124,7 @@ class Router:
                 request, topic, [found for meaning in meanings for found in meaning.problems]
             )
         if request.products and not phrase:
-            return self._adviser.products(request, crop, "")
+            return self._adviser.labels.products(request, crop, "")
         meaning = self._resolver.resolve(phrase, crop) if phrase else None
         problems = list(meaning.problems if meaning else self._knowledge.problems(crop))
         if not problems:
@@ -130,16 +137,39 @@ class Router:
         if not (meaning and meaning.certain):
             return self._diagnostician.choose(request, topic, problems)
         if request.products:
-            outline = self._adviser.products(request, crop, problems[0])
+            outline = self._adviser.labels.products(request, crop, problems[0])
         else:
             intent = "symptoms" if request.intent == "diagnose" else request.intent
             outline = self._adviser.about(problems[0], crop, intent, request)
         outline.blocks[:0] = [notice(meaning.note)] * bool(meaning.note)
         return outline
 
+    def _from_labels(self, request: Request, topic: Topic) -> Outline:
+        """The problem is asked about only where it could change the answer: where the product is listed on the crop."""
+        answer = self._adviser.labels.tank if request.intent == "tank" else self._adviser.labels.products
+        crop, phrase = topic.crop, topic.problem
+        if not (crop and phrase):
+            return answer(request, crop, phrase if request.intent == "tank" else "")
+        meaning, uses = self._resolver.resolve(phrase, crop), self.register.uses(crop, "", request.products)
+        if meaning.certain:
+            outline = answer(request, crop, meaning.problems[0])
+            outline.blocks[:0] = [notice(meaning.note)] * bool(meaning.note)
+            return outline
+        if not uses:
+            return answer(request, crop, "")
+        if meaning.problems and not any(phrase == use.listed_as for use in uses):
+            options = {name_of(one): request.about(Topic(crop, one)) for one in meaning.problems[:MOST_CROP_OPTIONS]}
+            asked = Line("question", f'By "{topic.problem_name}", do you mean {listed(options, "or")}?')
+            return Outline("clarify", [asked], options=options, settled=[topic])
+        if request.intent == "tank":
+            return answer(request, crop, phrase)
+        outline = answer(request, crop, "")
+        unknown = f'I have no record of "{topic.problem_name}" on {crop}, so I cannot say that any row is for it.'
+        return replace(outline, status="unknown", blocks=[notice(unknown), *outline.blocks])
+
     def _without_crop(self, request: Request, phrase: str) -> Outline:
-        if request.products and not self._knowledge.lexicon.keys("product"):
-            return refusal(f"No label row is on record for {listed(request.products, 'or')}. Read the product's label.")
+        if request.products and not self.register.exists:
+            return self._adviser.labels.products(request, "", "")
         if phrase and request.intent != "diagnose" and not self._resolver.is_known(phrase):
             return refusal(
                 f'I have no record of "{phrase}". Name the crop and describe what you see, or ask {self._contact}.'

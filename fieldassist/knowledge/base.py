@@ -14,7 +14,7 @@ from fieldassist.knowledge.schema import entity, name_of
 from fieldassist.knowledge.snapshot import Snapshot
 from fieldassist.models.encoder import Encoder
 
-CACHE_LAYOUT = 3  # raise it when the graph's tables or Kùzu's version change
+CACHE_LAYOUT = 4  # raise it when the graph's tables or Kùzu's version change
 GRAPH = "graph.kuzu"
 
 
@@ -65,7 +65,6 @@ class Knowledge:
             self.problems(crop)
             or any(fact.relation != "is a" for fact in self.graph.facts(own, crop))
             or self.graph.facts_into(own, "variety of")
-            or self.graph.label_uses(crop)
         )
 
     def members(self, group: str, crop: str) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeVar
 
+from fieldassist.knowledge.products import Product
 from fieldassist.knowledge.records import Fact, LabelUse, Name
 from fieldassist.knowledge.schema import BANNED, kind_of, name_of
 from fieldassist.knowledge.snapshot import Snapshot, Table
@@ -15,8 +16,16 @@ _LABEL_FIELDS = {
     "rate": "rate",
     "pre_harvest_interval": "pre-harvest interval",
     "re_entry_interval": "re-entry interval",
+    "buffer_zones": "buffer zones",
+    "most_applications": "most applications",
+    "application_interval": "interval between applications",
+    "water_volume": "water volume",
+    "resistance_groups": "resistance groups",
+    "last_day": "last day of use",
+    "other_names": "other names",
     "source": "source",
 }
+_ALWAYS_TOLD = ("actives", "rate", "pre-harvest interval", "re-entry interval")
 
 
 def changes(old: Snapshot, new: Snapshot) -> list[str]:
@@ -47,14 +56,21 @@ def _review(old: Fact | LabelUse, new: Fact | LabelUse) -> list[str]:
 
 def _labels(before: set[LabelUse], after: set[LabelUse]) -> Iterator[str]:
     old, new = ({use.id: use for use in uses} for uses in (before, after))
-    for use in sorted((old | new).values(), key=lambda use: (use.crop, use.product, use.target, use.id)):
-        what = f"{use.product} against {use.target} on {use.crop}, {use.country}"
-        what += f" ({use.conditions})" if use.conditions else ""
+    for use in sorted(
+        (old | new).values(), key=lambda use: (not use.withdrawn, use.crop, use.product, use.target, use.id)
+    ):
+        what = f"{Product.of(use)} {use.purpose or 'as a whole'}, {use.country}"
+        what += "".join(f" ({text})" for text in (use.growth_stages, use.conditions) if text)
         stated = {title: getattr(use, field) or "not stated" for field, title in _LABEL_FIELDS.items()}
         if use.id not in new:
             yield f"Label removed: {what}."
-        elif use.id not in old:
-            yield f"Label added: {what}: {'; '.join(f'{title} {value}' for title, value in stated.items())}."
+        elif use.withdrawn and not (use.id in old and old[use.id].withdrawn):
+            yield f"Label withdrawn: {what}."
+        elif use.id not in old or old[use.id].withdrawn > use.withdrawn:
+            told = [
+                f"{title} {value}" for title, value in stated.items() if value != "not stated" or title in _ALWAYS_TOLD
+            ]
+            yield f"Label added: {what}: {'; '.join(told)}."
         else:
             was = {title: getattr(old[use.id], field) or "not stated" for field, title in _LABEL_FIELDS.items()}
             edits = [f"{title} {value} (was {was[title]})" for title, value in stated.items() if value != was[title]]

@@ -15,6 +15,7 @@ import kuzu
 
 from fieldassist.files import native_path
 from fieldassist.knowledge.plans import Match, Plan
+from fieldassist.knowledge.products import Product, search_keys
 from fieldassist.knowledge.records import Fact, LabelUse
 from fieldassist.knowledge.schema import RELATIONS, entity, kind_of
 
@@ -52,14 +53,14 @@ def create(path: Path, facts: Iterable[Fact], labels: Iterable[LabelUse]) -> Non
         files = {
             "Entity": _written(Path(scratch, "entities.csv"), nodes),
             "Fact": edge_file,
-            "LabelUse": _written(Path(scratch, "labels.csv"), map(label_row, labels)),
+            "LabelUse": _written(Path(scratch, "labels.csv"), ((*label_row(use), search_keys(use)) for use in labels)),
         }
         ends.clear()
         size = max(file.stat().st_size for file in files.values())
         with _database(path, read_only=False, size=size) as database, kuzu.Connection(database) as connection:
             connection.execute("CREATE NODE TABLE Entity(id STRING, kind STRING, PRIMARY KEY(id))")
             connection.execute(f"CREATE REL TABLE Fact(FROM Entity TO Entity, {_columns(Fact)})")
-            connection.execute(f"CREATE NODE TABLE LabelUse({_columns(LabelUse)}, PRIMARY KEY(id))")
+            connection.execute(f"CREATE NODE TABLE LabelUse({_columns(LabelUse)}, search_keys STRING, PRIMARY KEY(id))")
             for table, file in files.items():
                 # COPY takes no parameter.
                 literal = native_path(file).as_posix().replace("\\", "\\\\").replace("'", "\\'")
@@ -93,6 +94,7 @@ class Graph:
         self._far_ends = functools.cache(self._read_far_ends)
         self.has_relation = functools.cache(self._has_relation)
         self.label_uses = functools.lru_cache(8)(self._label_uses)
+        self.label_rows = functools.lru_cache(64)(self._label_rows)
         self.attributes = functools.cache(self._attributes)
 
     def close(self) -> None:
@@ -138,9 +140,48 @@ class Graph:
             relations=list(relations),
         )
 
-    def _label_uses(self, crop: str) -> list[LabelUse]:
-        rows = self._rows("MATCH (u:LabelUse) WHERE u.crop = $crop RETURN u ORDER BY u.product, u.id", {"crop": crop})
-        return [LabelUse(**_present(use)) for (use,) in rows]
+    def _label_uses(self, country: str, crop: str, target: str = "") -> list[LabelUse]:
+        """All that are not withdrawn."""
+        test = "u.crop = $crop AND NOT u.withdrawn AND u.country = $country"
+        if not target:
+            return self._uses(test, country=country, crop=crop)
+        uses = self._uses(f"{test} AND contains(u.target, $target)", country=country, crop=crop, target=target)
+        return [use for use in uses if target in use.targets]
+
+    def _label_rows(self, *keys: str) -> list[LabelUse]:
+        """Those with a name, registration or active that has one of these keys."""
+        test = " OR ".join(f"contains(u.search_keys, $key{n})" for n in range(len(keys)))
+        return self._uses(test, **{f"key{n}": f"|{key}|" for n, key in enumerate(keys)})
+
+    def label_use(self, use_id: str) -> list[LabelUse]:
+        return self._uses("u.id = $id", id=use_id)
+
+    def label_countries(self) -> list[str]:
+        return sorted(country for (country,) in self._rows("MATCH (u:LabelUse) RETURN DISTINCT u.country", {}))
+
+    def products(self, country: str, start: str, limit: int) -> list[Product]:
+        query = f"""MATCH (u:LabelUse) WHERE contains(u.search_keys, $start) AND u.country = $country
+            RETURN u.product AS name, u.registration AS number, u.actives, min(CAST(u.withdrawn AS INT8)) AS withdrawn
+            ORDER BY withdrawn, name, number LIMIT {int(limit)}"""
+        rows = self._rows(query, {"start": f"|{start}", "country": country})
+        return [Product(*(cell or "" for cell in row[:3])) for row in rows]
+
+    def product_outlines(self, country: str) -> list[LabelUse]:
+        """Of the rows that are not withdrawn, only what names a product or can bar it."""
+        query = """MATCH (u:LabelUse) WHERE NOT u.withdrawn AND u.country = $country
+            RETURN DISTINCT u.product, u.other_names, u.actives, u.last_day"""
+        return [
+            LabelUse(
+                "", name, "", "", country, "", other_names=others or "", actives=actives or "", last_day=last or ""
+            )
+            for name, others, actives, last in self._rows(query, {"country": country})
+        ]
+
+    def _uses(self, test: str, **parameters: object) -> list[LabelUse]:
+        columns = ", ".join(f"u.`{field.name}`" for field in fields(LabelUse))
+        rows = self._rows(f"MATCH (u:LabelUse) WHERE {test} RETURN {columns}", parameters)
+        uses = (LabelUse(*cast(list[Any], ["" if cell is None else cell for cell in row])) for row in rows)
+        return sorted(uses, key=attrgetter("product", "registration", "crop", "target", "id"))
 
     def connections(self, kind: str, others: Sequence[str]) -> list[tuple[str, bool]]:
         """The relations between entities of this kind and any of the others, and whether they point inward."""
@@ -170,10 +211,6 @@ class Graph:
 
     def _has_relation(self, relation: str) -> bool:
         return bool(self._rows("MATCH ()-[f:Fact]->() WHERE f.relation = $name RETURN 1 LIMIT 1", {"name": relation}))
-
-    def product_actives(self) -> list[tuple[str, str]]:
-        query = "MATCH (u:LabelUse) WHERE u.actives IS NOT NULL RETURN DISTINCT u.product, u.actives"
-        return [(product, actives) for product, actives in self._rows(query, {})]
 
     def _attributes(self, kind: str) -> dict[str, str]:
         """The numeric relations of this kind, with their units."""

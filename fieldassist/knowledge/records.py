@@ -10,14 +10,14 @@ from fieldassist.measures.numbers import MeasureError
 from fieldassist.measures.periods import read_period
 from fieldassist.measures.rates import Rate, read_rate
 from fieldassist.measures.units import Customs
-from fieldassist.text import name_key
+from fieldassist.text import listed, name_key
 
 _UNITED_STATES = {name_key(name) for name in ("US", "USA", "United States", "United States of America")}
-_STRENGTH = regex.compile(r" \(?\d[\d.,]*(?:E\d+)? ?(?:%|\S+/\S).*")
+_STRENGTH = regex.compile(r" \(?\d[\d.,]*(?:E\d+)? ?(?:%|\S+/\S).*|(?<=\w) \(.*\)$")
 _COUNT = regex.compile(
     r"(?i)(\d{1,3})(?: (?:applications?|sprays?|times))?(?:(?: per | an? | ?/ ?)(?:season|crop|year))?"
 )
-_CODE = r"(?P<code>(?:(?:BM|[MPU]) ?)?\d{1,2}[A-F]?|UN[A-Z]?|NC|[A-Z]\d?)\b"
+_CODE = r"(?P<code>(?:(?:BM|[MPU]) ?)?\d{1,2}(?:\.\d)?[A-F]?|UN[A-Z]?|NC|[A-Z]\d?)\b"
 _GROUPS = regex.compile(rf"\b(FRAC|IRAC|HRAC)[ :]*(?:GROUP |CODE )?{_CODE}(?: ?(?:[+,;/&]|AND) ?{_CODE})*")
 
 
@@ -89,6 +89,14 @@ class LabelUse:
     @property
     def targets(self) -> list[str]:
         return items(self.target)
+
+    @property
+    def purpose(self) -> str:
+        """What the row is for, in our names and in the register's."""
+        ours = [self.target and f"against {listed(self.targets)}", self.crop and f"on {self.crop}"]
+        return ", ".join(
+            filter(None, [" ".join(filter(None, ours)), self.listed_as and f'listed as "{self.listed_as}"'])
+        )
 
     @property
     def active_names(self) -> list[str]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 NAMED_KINDS = ("crop", "problem", "variety", "product", "active", "region", "organism")
 SENTENCE_KINDS = ("symptom", "condition", "control", "note")
 BANNED = "group:banned active"
+REGISTER_DATE = "register date"  # of `register:COUNTRY`, once for each source
 
 
 def entity(kind: str, name: str) -> str:

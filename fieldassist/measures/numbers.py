@@ -84,8 +84,12 @@ def _written(text: str, points: bool) -> Fraction:
     raise MeasureError(f'"{text}" is not a number.')
 
 
-def shown(value: Fraction, *, down: bool = False) -> str:
-    """To four figures, with every digit of the whole part, and with no mark between thousands."""
-    figures = max(FIGURES, len(str(int(value))))
-    context = Context(figures, ROUND_DOWN if down else ROUND_HALF_EVEN)
-    return f"{context.divide(Decimal(value.numerator), Decimal(value.denominator)).normalize():f}"
+def shown(value: Fraction, *, down: bool = False, figures: int = FIGURES) -> str:
+    """With every digit of the whole part, and with no mark between thousands."""
+    context = Context(max(figures, len(str(int(value)))), ROUND_DOWN if down else ROUND_HALF_EVEN)
+    return f"{context.divide(Decimal(value.numerator), Decimal(value.denominator)).normalize(context):f}"
+
+
+def exactly(value: Fraction) -> str:
+    """1.125 gains a zero, so that it cannot be read as a thousand and more."""
+    return regex.sub(r"(?<=\.\d{3})$", "0", shown(value, down=True, figures=20))

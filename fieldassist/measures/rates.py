@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import regex
 
-from fieldassist.measures.numbers import NUMBER, MeasureError, shown
+from fieldassist.measures.numbers import NUMBER, MeasureError, exactly, shown
 from fieldassist.measures.units import (
     GRAM,
     LITRE,
@@ -46,9 +46,22 @@ class Rate:
     def most(self) -> Fraction:
         return self.high * self.unit.size / self.per.size
 
+    @property
+    def is_for_spraying(self) -> bool:
+        return self.unit.kind in ("volume", "mass") and self.per.unit.kind in ("area", "volume")
+
+    @property
+    def units(self) -> str:
+        return f"{self.unit.name}/{self.per.unit.name if self.per.number == 1 else self.per}"
+
+    def spelt(self) -> str:
+        """Its upper end, unrounded, in a spelling with one reading."""
+        return f"{exactly(self.high)} {self.unit.name}/{exactly(self.per.number)} {self.per.unit.name}".replace(
+            "/1 ", "/"
+        )
+
     def __str__(self) -> str:
-        numbers = "-".join(map(shown, dict.fromkeys([self.low, self.high])))
-        return f"{numbers} {self.unit.name}/{self.per.unit.name if self.per.number == 1 else self.per}"
+        return f"{'-'.join(map(shown, dict.fromkeys([self.low, self.high])))} {self.units}"
 
 
 def read_rate(text: str, customs: Customs) -> Rate:

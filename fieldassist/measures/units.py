@@ -20,6 +20,10 @@ class Unit(NamedTuple):
     kind: Kind
     size: Fraction  # in litres, kilograms or square metres
 
+    @property
+    def is_metric(self) -> bool:
+        return self.name in ("ml", "cl", "L", "hl", "mg", "g", "kg", "m²", "ha")
+
 
 class NeedsCustom(MeasureError):
     """The unit's size hangs on one of the `Customs`."""
@@ -88,10 +92,8 @@ tarea rai mu cuerda arpent morgen jerib""".split()
 _LOCALS = rf"(?:{'|'.join(_LOCAL)})s?"
 _SPOONS = "tsp|tbsp|(?:tea|table) ?spoon(?:ful)?s?|spoons?|caps?|capfuls?|lids?|cups?|sachets?|packets?|scoops?"
 _OF_GALLONS = "|".join(_OF_A_GALLON)
-UNIT = (
-    rf"(?:(?:(?:{_SYSTEM}) ?)?(?:{_OF_GALLONS})(?: \((?:{_SYSTEM})\))?|{'|'.join(_FIXED)}|{_OUNCES}|{_LOCALS}|{_SPOONS})"
-    r"(?![\p{L}\d])"
-)
+_CUSTOMARY = rf"(?:(?:{_SYSTEM}) ?)?(?:{_OF_GALLONS})(?: \((?:{_SYSTEM})\))?"
+UNIT = rf"(?:{_CUSTOMARY}|{'|'.join(_FIXED)}|{_OUNCES}|{_LOCALS}|{_SPOONS})(?![\p{{L}}\d])"
 
 
 @dataclass(frozen=True)

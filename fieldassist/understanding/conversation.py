@@ -1,5 +1,6 @@
 """What one question leaves for the next."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from fieldassist.text import name_key, words
@@ -32,15 +33,25 @@ class Conversation:
     awaiting_reply: bool = False
 
     def chosen(self, reply: str) -> Request | None:
-        """The option that the reply picks, by name, by number, or with yes or no."""
-        said = [word.text for word in words(reply)]
-        bare = name_key(" ".join(word for word in said if word not in ("the", "one", "number", "it", "is", "s", "on")))
-        for number, (label, request) in enumerate(self.options.items(), start=1):
-            if bare in (name_key(label), str(number), *_ORDINALS[number - 1 : number]):
-                return request
-        for meaning, forms in _REPLIES.items():
-            openings = [form.split() for form in forms]
-            if any(said[: len(form)] == form and _REPLY_FILLER.issuperset(said[len(form) :]) for form in openings):
-                only = next(iter(self.options.values())) if len(self.options) == 1 and meaning == "yes" else None
-                return self.options.get(meaning, only)
-        return None
+        label = picked(reply, list(self.options))
+        return self.options[label] if label else None
+
+
+def picked(reply: str, labels: Sequence[str]) -> str:
+    """The option that the reply picks, by name, by number, or with yes or no. Blank if it picks none."""
+    said = [word.text for word in words(reply)]
+    if any(label[:1].isdigit() for label in labels):
+        # "2" is not the second of 2 L/ha and 3 L/ha, and 15 is not 1.5.
+        typed = "".join(reply.lower().split()).rstrip(".")
+        same = [one for one in labels if typed in ("".join(one.lower().split()), *one.lower().split()[:1])]
+        if len(same) == 1 or any(map(str.isdigit, said)):
+            return same[0] if len(same) == 1 else ""
+    bare = name_key(" ".join(word for word in said if word not in ("the", "one", "number", "it", "is", "s", "on")))
+    for number, label in enumerate(labels, start=1):
+        if bare in (name_key(label), str(number), *_ORDINALS[number - 1 : number]):
+            return label
+    for meaning, forms in _REPLIES.items():
+        openings = [form.split() for form in forms]
+        if any(said[: len(form)] == form and _REPLY_FILLER.issuperset(said[len(form) :]) for form in openings):
+            return meaning if meaning in labels else labels[0] if len(labels) == 1 and meaning == "yes" else ""
+    return ""

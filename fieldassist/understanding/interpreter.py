@@ -4,9 +4,8 @@ import itertools
 from dataclasses import replace
 
 from fieldassist.knowledge.base import Knowledge
-from fieldassist.knowledge.schema import kind_of, name_of
+from fieldassist.knowledge.schema import kind_of
 from fieldassist.models.classifier import Classifier, Reading
-from fieldassist.safety.pesticides import actives_in
 from fieldassist.text import (
     base_form,
     listed,
@@ -22,8 +21,10 @@ from fieldassist.understanding.diagnosis import described
 from fieldassist.understanding.followups import continued
 from fieldassist.understanding.planner import KIND_WORDS
 from fieldassist.understanding.problems import ProblemResolver, problem_mentions, problem_phrases
+from fieldassist.understanding.products import asks_about_label, named_products
 from fieldassist.understanding.reading import NEAR_ENOUGH, Reader
 from fieldassist.understanding.request import ABOUT_A_PROBLEM, PROBLEM_INTENTS, Doubt, Request, Topic
+from fieldassist.understanding.tanks import measured, tank_request
 
 _GIVING_WAY = (
     "other",
@@ -57,6 +58,7 @@ class Interpreter:
         varieties = [
             found for found in lexicon.scan(reading.words, ["variety"]) if not reading.roles(found.words) & {"symptom"}
         ]
+        products = named_products(lexicon, reading, self.resolver.is_word)
         signs, absent = described(reading)
         intent = self._intent(reading, phrases, named)
         whole_signs = [found for found in problem_names if signs == (reading.quote(found.words),) and not absent]
@@ -74,20 +76,29 @@ class Interpreter:
             ),
             signs=signs,
             absent=absent,
-            products=self._products(reading),
+            products=tuple(products),
             variety=varieties[0].entities[0] if varieties else "",
             doubt=named.doubt,
             notes=tuple(named.notes),
         )
-        if request.products and request.intent in ("control", "prevent"):
+        if self._is_about_label(request):
             request = replace(request, intent="product")
-        request = continued(request, conversation, bool(named.crops), bool(phrases))
+        tank = tank_request(request, measured(reading, products.values()), conversation.last)
+        request = tank or continued(request, conversation, bool(named.crops), bool(phrases))
         if request.topics[0].crop or request.doubt:
             return request
         return self._with_implied_crop(request, named, one_line(current_crop), conversation)
 
     def read(self, text: str) -> Reading:
-        return self._reader.read(text, self._without_names(text))
+        return self._reader.read(text, self._without_names)
+
+    def _is_about_label(self, request: Request) -> bool:
+        if not request.products or request.intent == "exposure":
+            return False
+        known = any(self._knowledge.lexicon.lookup(name_key(name), ["product"]) for name in request.products)
+        if known and request.intent not in ("diagnose", "followup"):
+            return request.intent != "market" or asks_about_label(request.question)
+        return request.intent in ("control", "prevent") or (known and asks_about_label(request.question))
 
     def _intent(self, reading: Reading, phrases: dict[str, int], named: CropFinding) -> str:
         """A problem's own name on its own crop is in scope, however oddly it is asked about."""
@@ -136,18 +147,6 @@ class Interpreter:
             if suspected and crop not in suspected.crops:
                 crop, given = "", CropFinding(doubt=suspected)
         return replace(request.on_crop(crop), doubt=given.doubt, notes=(*request.notes, *given.notes))
-
-    def _products(self, reading: Reading) -> tuple[str, ...]:
-        known = [
-            name_of(found.entities[0]) for found in self._knowledge.lexicon.scan(reading.words, ["product", "active"])
-        ]
-        typed = [reading.quote(span.words) for span in reading.tagged("product")]
-        # "Blitex Gold" is another product than "Blitex".
-        shorter = [
-            name for name in known if any(name_key(name) in name_key(other) != name_key(name) for other in typed)
-        ]
-        products = [name for name in known if name not in shorter] + typed + actives_in(reading.text)
-        return tuple({name_key(name): name for name in reversed(products)}.values())
 
     def _without_names(self, text: str) -> str:
         found = words(text)

@@ -1,7 +1,7 @@
 """Finds the problems that a question names, and settles what a name means on one crop."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import regex
@@ -89,12 +89,12 @@ class ProblemResolver:
     def __init__(self, knowledge: Knowledge, is_word: Callable[[str], bool]) -> None:
         self._knowledge = knowledge
         self._lexicon = knowledge.lexicon
-        self._is_word = is_word
+        self.is_word = is_word
 
     @functools.cached_property
     def _speller(self) -> Speller:
         names = self._lexicon.all_names("problem") + self._lexicon.all_names("group")
-        return Speller({form for name in set(names) for form in base_forms(name)} | _PADDING, self._is_word)
+        return Speller({form for name in set(names) for form in base_forms(name)} | _PADDING, self.is_word)
 
     def hosts(self, phrase: str) -> list[str]:
         """The crops on which the phrase is some problem's own name or alias. None for a vague name."""
@@ -122,20 +122,21 @@ class ProblemResolver:
         forms = base_forms(phrase)
         if exact := self._by_name(forms, crop):
             return exact
-        respelt = self._speller.respelt(phrase)
-        attempts = (
-            self._by_name(respelt, crop) or self._by_name([uninflected(form) for form in respelt], crop),
-            self._by_spelling(phrase, forms, crop),
-            self._by_alias_elsewhere(respelt, crop),
-            self._by_two_parts(respelt, crop),
-            self._by_words(respelt, crop),
-        )
-        meaning, *others = filter(None, attempts)
+        attempts = filter(None, self._attempts(phrase, forms, crop))
+        meaning = next(attempts)
         # A later way may confirm the first one's only candidate, but never put another in its place.
-        meaning = next((other for other in others if other.certain and other.problems == meaning.problems), meaning)
-        if meaning.certain:
+        confirmed = (other.certain and other.problems == meaning.problems for other in attempts)
+        if meaning.certain or (len(meaning.problems) == 1 and any(confirmed)):
             return Meaning(meaning.problems, True, f'I read "{phrase}" as {name_of(meaning.problems[0])}.')
         return meaning
+
+    def _attempts(self, phrase: str, forms: Sequence[str], crop: str) -> Iterator[Meaning | None]:
+        respelt = self._speller.respelt(phrase)
+        yield self._by_name(respelt, crop) or self._by_name([uninflected(form) for form in respelt], crop)
+        yield self._by_spelling(phrase, forms, crop)
+        yield self._by_alias_elsewhere(respelt, crop)
+        yield self._by_two_parts(respelt, crop)
+        yield self._by_words(respelt, crop)
 
     def relatives(self, phrase: str, crop: str) -> Sequence[str]:
         """The crop's problems of the kind that the phrase ends in."""
@@ -177,7 +178,7 @@ class ProblemResolver:
         for key in self._keys(forms, crop):
             for close in nearest(key, every, allowed_edits(key)):
                 if close != key and (meaning := self._by_name([close], crop)):
-                    real = all(self._is_word(word.text) for word in words(phrase))
+                    real = all(self.is_word(word.text) for word in words(phrase))
                     return Meaning(meaning.problems, meaning.certain and not (real and len(key) < 9))
         return None
 
@@ -218,7 +219,7 @@ class ProblemResolver:
         elsewhere = [name for name in self._lexicon.lookup("".join(wanted), ["problem"]) if not name.crop]
         if holding or elsewhere:
             # A genus, such as Ascochyta, is as good as a name; a colour is not.
-            latin = len(wanted) == 1 and len(wanted[0]) > 6 and not self._is_word(wanted[0])
+            latin = len(wanted) == 1 and len(wanted[0]) > 6 and not self.is_word(wanted[0])
             return Meaning(holding, certain=len(holding) == 1 and latin and not elsewhere)
         for cut in range(1, len(forms)):
             if meaning := self._by_name(forms[cut:], crop) or self._by_name(forms[:-cut], crop):

@@ -1,6 +1,7 @@
 """Reads a question's intent: by the classifier in English, by the nearest example in other scripts."""
 
 import functools
+from collections.abc import Callable
 
 import regex
 
@@ -50,13 +51,13 @@ class Reader:
         self.classifier = classifier
         self._encoder = encoder
 
-    def read(self, text: str, without_names: str) -> Reading:
-        """`without_names` is the text less the graph's names, which would outweigh what is asked about them."""
+    def read(self, text: str, without_names: Callable[[str], str]) -> Reading:
+        """`without_names` gives the text less the graph's names, which would outweigh what is asked about them."""
         if mostly_latin(text):
             return self.classifier.read(text)
         intents = {"overview": NEAR_ENOUGH}
-        if self._encoder.config.multilingual and words(without_names):
-            (vector,) = self._encoder.embed([without_names])
+        if self._encoder.config.multilingual and words(rest := without_names(text)):
+            (vector,) = self._encoder.embed([rest])
             nearest = {intent: float((examples @ vector).max()) for intent, examples in self._examples.items()}
             intents = nearest | {"overview": max(NEAR_ENOUGH, nearest["overview"])}
         return Reading(text, words(text), intents, [])

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from fieldassist.models.classifier import Reading
+from fieldassist.tank import Order
 
 PROBLEM_INTENTS = (
     "control",
@@ -24,6 +25,7 @@ PLAN_INTENTS = ("list", "count", "lowest", "highest")
 class Topic:
     crop: str = ""  # the graph's name for it, or the user's if the graph has none
     problem: str = ""  # the user's words, or an entity's id once it is settled
+    asked: str = ""  # the field of a tank's order that the answer asked for
 
     @property
     def problem_name(self) -> str:
@@ -52,6 +54,7 @@ class Request:
     absent: tuple[str, ...] = ()
     replies: tuple[tuple[str, bool | None], ...] = ()  # signs that were asked about, and whether they are seen
     products: tuple[str, ...] = ()
+    order: Order | None = None  # a tank question's measures. Its product, crop and target are the fields above
     variety: str = ""
     doubt: Doubt | None = None
     notes: tuple[str, ...] = ()  # corrections, to be shown

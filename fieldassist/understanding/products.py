@@ -1,0 +1,85 @@
+"""The products and actives that a question names, and whether it asks about their labels."""
+
+from collections.abc import Callable
+
+import regex
+
+from fieldassist.knowledge.lexicon import Lexicon, Mention
+from fieldassist.knowledge.products import product_mentions, reads_as_name, same_name
+from fieldassist.knowledge.schema import kind_of, name_of
+from fieldassist.measures.units import UNIT
+from fieldassist.models.classifier import Reading, overlap
+from fieldassist.safety.pesticides import actives_in
+from fieldassist.text import FUNCTION_WORDS, fold, name_key
+
+_LABEL_WORDS = regex.compile(
+    r"\b(?:use|using|spray\w*|appl\w+|dos\w+|rate|label|interval|phi|rei|re-?ent\w+|harvest\w*|pick\w*|wait\w*|buffer"
+    r"|ok|okay|safe|allowed|legal|approved|authori[sz]ed|registered|listed|banned|withdrawn|expired|mix\w*)\b"
+)
+_MIXING = regex.compile(
+    r"\b(?:mix\w*|combin\w+|blend\w*)\b.*\b(?:with|and)\b(?! (?:\S+ ){0,3}water)|\b(?:together|compatib\w+|same tank)\b"
+)
+_BEFORE_A_NAME = regex.compile(r"\b(?:use|using|spray|spraying|apply|mix|much|(?:dose|dosage|rate|ml|grams?) of) $")
+_FORMULATION = r"(?:ec|sc|sl|sp|sg|se|wp|wg|wdg|cs|od|ew|df|dc|fs|ws|zc|gr)\b"
+_STRENGTH = regex.compile(rf" ?(?:\d+(?:\.\d+)? ?%? ?)?{_FORMULATION}| \d+(?![\d.,/-]*+ ?(?:{UNIT}|%|[a-z]*s\b))")
+_REGISTRATION = regex.compile(r" \(registration [^()]+\)")
+_SISTERS = frozenset("gold plus super max extra xtra pro ultra forte duo top star flo".split())
+
+
+def named_products(lexicon: Lexicon, reading: Reading, is_word: Callable[[str], bool]) -> dict[str, range]:
+    """Each with its words. A name that runs on past a known one is kept whole: "Blitex Gold" is not "Blitex"."""
+    found: dict[str, range] = {}
+    others = {at for name in lexicon.scan(reading.words, ["crop", "problem", "group"]) for at in name.words}
+    for mention in product_mentions(lexicon, reading.words, ["product", "active"]):
+        if not any(overlap(mention.words, taken) for taken in found.values()) and _meant(reading, mention, is_word):
+            stretch = (
+                _whole(reading, mention.words, others) if kind_of(mention.entities[0]) == "product" else mention.words
+            )
+            typed, known = reading.quote(stretch), name_of(mention.entities[0])
+            exact = same_name(typed, known) or kind_of(mention.entities[0]) == "active"
+            found[known if exact else typed + ")" * ("(registration" in typed)] = stretch
+    for span in reading.tagged("product"):
+        if not others.issuperset(span.words) and not any(overlap(span.words, taken) for taken in found.values()):
+            found[reading.quote(span.words)] = span.words
+    for active in actives_in(reading.text):
+        if not any(name_key(active) in name_key(reading.quote(taken)) for taken in found.values()):
+            found[active] = range(0)
+    return found
+
+
+def asks_about_label(text: str) -> bool:
+    return bool(_LABEL_WORDS.search(fold(text)))
+
+
+def asks_about_mixing(text: str) -> bool:
+    return bool(_MIXING.search(fold(text)))
+
+
+def _meant(reading: Reading, mention: Mention, is_word: Callable[[str], bool]) -> bool:
+    typed, start = reading.quote(mention.words), reading.words[mention.words[0]].start
+    if typed.isdigit():  # a registration, or just a number
+        return len(typed) > 5
+    tagged = any(span.words[0] == mention.words[0] for span in reading.tagged("product"))
+    cued = _BEFORE_A_NAME.search(reading.text[:start].lower()) and typed.lower() not in ("water", "early", "late")
+    is_active = kind_of(mention.entities[0]) == "active"
+    return bool(tagged or cued or is_active or reads_as_name(reading.text, reading.words, mention, is_word))
+
+
+def _whole(reading: Reading, stretch: range, others: set[int]) -> range:
+    words, stop = reading.words, stretch.stop
+    while stop < len(words) and stop not in others:
+        rest, word = reading.text[words[stop - 1].end :], words[stop]
+        if found := _REGISTRATION.match(rest) or _STRENGTH.match(rest.lower()):
+            stop = sum(later.start < words[stop - 1].end + found.end() for later in words)
+        elif rest[0] == " " and word.text not in FUNCTION_WORDS and word.text.isalpha() and _runs_on(reading, stop):
+            stop += 1
+        else:
+            break
+    return range(stretch.start, stop)
+
+
+def _runs_on(reading: Reading, at: int) -> bool:
+    word = reading.words[at]
+    tagged = any(at in span.words and at - 1 in span.words for span in reading.tagged("product"))
+    capital = reading.text[word.start].isupper() and not (reading.text.isupper() or reading.text.istitle())
+    return word.text in _SISTERS or ((tagged or capital) and not asks_about_label(word.text))

@@ -1,0 +1,1 @@
+"""Pesticide registers: their names for crops and targets, and the French export."""
