@@ -17,7 +17,7 @@ PATHS_KEPT = 3  # the paper's n: about the mean number of right facts in the dev
 MOST_PATHS = 40
 ENTROPY_TOKENS = 16
 ANSWER_TOKENS = 64
-_SYSTEM = "You advise farmers. Answer briefly, from the facts if any are given."
+SYSTEM = "You advise farmers. Answer briefly, from the facts if any are given."
 
 
 def on_logits(weights: Floats) -> decoding.Scorer:
@@ -96,6 +96,6 @@ class Baselines:
         if not scorer and facts:
             scorer = on_logits(decoding.token_weights(self._context.decoder.token_similarity(self._vectors(facts))))
         listed = "".join(f"Fact: {text}\n" for text in texts)
-        prompt = chat.opening(_SYSTEM) + chat.encode(f"{listed}Question: {question}") + chat.template.before_reply
+        prompt = chat.opening(SYSTEM) + chat.encode(f"{listed}Question: {question}") + chat.template.before_reply
         steps = decoding.decode(self._context, prompt, ANSWER_TOKENS, scorer or decoding.unweighted)
         return Draft(facts, chat.decode([step.token for step in steps if step.token not in chat.template.stop]))

@@ -1,118 +1,67 @@
-"""Times warm answers beside the same method written plainly on transformers, in turn, and measures memory."""
+"""Times fieldassist and its peers in turn, on the same questions. docs/speed.md says how to prepare the peers."""
 
 import argparse
-import json
-import subprocess
-import sys
-import time
-from contextlib import suppress
-from typing import Any
+from pathlib import Path
 
-import numpy as np
-import psutil
-import torch
-from evaluate_method import enquiries
-from figures import CASES, read_cases, row
-from transformers import AutoModelForCausalLM, LogitsProcessorList
+import benchmark_commands
+import benchmark_engines
+import benchmark_warm
+from figures import CASES, read_cases
+from peers import LlamaCpp
 
 from fieldassist import Assistant
-from fieldassist.answering.writer import select, wordable
-from fieldassist.method import decoding, filtering, prompts
+
+QUESTIONS = {"warm": 40, "plain": 10, "engines": 24, "cold": 10, "resources": 1000, "commands": 0}
+_NEED_LLAMA = {"warm", "engines", "cold"}
 
 
-class PlainMethod:
-    """Our prompts, shortlist and token limit, with one `generate` a path, in full precision.
-
-    It is lent our understanding, retrieval and token vectors, so only the decoder's work differs.
-    """
-
-    def __init__(self, assistant: Assistant) -> None:
-        self._assistant = assistant
-        self._decoder = assistant.contexts.writer.decoder
-        source = assistant.parts.pack.variant("decoder").source
-        self._model: Any = AutoModelForCausalLM.from_pretrained(source, dtype=torch.float32).eval()
-
-    def answer(self, question: str) -> None:
-        chat = self._decoder.chat
-        for enquiry in enquiries(self._assistant, question):
-            weighing = enquiry.weighing
-            shortlist = weighing.best(filtering.PROBE_BAR, filtering.MOST_PROBED)
-            prefix = prompts.probe_prefix(chat, question)
-            texts = [None, *(weighing.paths[index].text for index in shortlist)]
-            entropy = np.array([self._entropy(prefix + prompts.probe_branch(chat, text)) for text in texts])
-            weighing.gain[shortlist] = entropy[0] - entropy[1:]
-            vars(weighing).pop("scores")
-            selection = select(enquiry)
-            if facts := [fact.text for fact in wordable(chat, selection.own)]:
-                weights = decoding.token_weights(self._decoder.token_similarity(selection.vectors))
-                limit = prompts.token_limit(prompts.evidence_tokens(chat, facts))
-                self._write(prompts.writer_prompt(chat, question, facts), limit, decoding.kg_weighted(weights))
-
-    def _entropy(self, prompt: list[int]) -> float:
-        steps = self._generate(prompt, filtering.PROBE_TOKENS, output_logits=True, return_dict_in_generate=True).logits
-        return float(torch.distributions.Categorical(logits=torch.cat(steps)).entropy().mean())
-
-    def _write(self, prompt: list[int], limit: int, scorer: decoding.Scorer) -> None:
-        def weigh(tokens: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
-            return torch.from_numpy(scorer(logits[0].numpy(), (tokens.shape[1] - len(prompt)) / limit))[None]
-
-        self._generate(prompt, limit, logits_processor=LogitsProcessorList([weigh]))
-
-    def _generate(self, prompt: list[int], limit: int, **options: Any) -> Any:
-        tokens = torch.tensor([prompt])
-        return self._model.generate(
-            tokens, attention_mask=torch.ones_like(tokens), max_new_tokens=limit, do_sample=False, **options
-        )
-
-
-def run_command(*arguments: str, stdin: str = "") -> tuple[float, float]:
-    """Seconds, and peak resident megabytes, of a `fieldassist` process."""
-    start, peak = time.perf_counter(), 0
-    command = [sys.executable, "-m", "fieldassist", *arguments]
-    process = psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    process.stdin.write(stdin.encode())
-    process.stdin.close()
-    while process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            peak = max(peak, process.memory_info().rss)
-        time.sleep(0.01)
-    assert process.returncode == 0
-    return time.perf_counter() - start, peak / 1e6
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"of {', '.join(QUESTIONS)}; all by default")
+    parser.add_argument("--llama-cpp", type=Path, help="the folder of llama-server and llama-completion")
+    parser.add_argument("--gguf", type=Path, help="the pack's decoder at Q8_0")
+    parser.add_argument("--genai-python", type=Path, help="the Python of an environment with onnxruntime-genai")
+    parser.add_argument("--genai-model", type=Path, help="the pack's decoder, from onnxruntime-genai's builder")
+    parser.add_argument("--photo", type=Path, help="for resources and commands: a photo of a tomato leaf")
+    parser.add_argument("--audio", type=Path, help="for resources and commands: a spoken question")
+    parser.add_argument("--questions", type=int, help="how many; each job has its own default")
+    parser.add_argument("--dev", action="store_true", help="use the development questions, which are for tuning")
+    options = parser.parse_args()
+    options.jobs = options.jobs or list(QUESTIONS)
+    if unknown := set(options.jobs) - set(QUESTIONS):
+        parser.error(f"no such job: {', '.join(sorted(unknown))}")
+    if _NEED_LLAMA.intersection(options.jobs) and not (options.llama_cpp and options.gguf):
+        parser.error(f"{', '.join(sorted(_NEED_LLAMA))} need --llama-cpp and --gguf")
+    if bool(options.genai_python) != bool(options.genai_model):
+        parser.error("give both --genai-python and --genai-model, or neither")
+    if options.questions is not None and options.questions < 1:
+        parser.error("--questions must be at least 1")
+    return options
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--questions", type=int, default=24)
-    first, *questions = [case["question"] for case in read_cases(CASES / "facts_test.jsonl")]
-    questions = questions[: parser.parse_args().questions]
-    _, peak = run_command(
-        "ask", "--batch", "-", stdin="".join(f"{json.dumps({'question': text})}\n" for text in questions)
-    )
-    row("Peak memory over the questions", f"{peak:.0f} MB")
-    for options in ([], ["--facts-only"]):
-        row(
-            f"Cold `{' '.join(['ask', *options])}`",
-            f"{np.median([run_command('ask', *options, text)[0] for text in questions[:5]]):.2f} s",
-        )
-
-    assistant = Assistant()
-    plain = PlainMethod(assistant)
-    ways: dict[str, Any] = {
-        "Warm answer": assistant.ask,
-        "Warm answer, facts only": lambda question: assistant.ask(question, facts_only=True),
-        "The same method, plainly on transformers": plain.answer,
-    }
-    seconds = np.empty((len(questions) + 1, len(ways)))
-    for index, question in enumerate([first, *questions]):
-        for column, answer in enumerate(ways.values()):
-            start = time.perf_counter()
-            answer(question)
-            seconds[index, column] = time.perf_counter() - start
-    warm = seconds[1:]
-    for name, own in zip(ways, warm.T, strict=True):
-        row(name, f"median {1000 * np.median(own):.0f} ms", f"95th percentile {1000 * np.percentile(own, 95):.0f} ms")
-    ratios = warm[:, -1] / warm[:, 0]
-    row("Speed-up, question by question", f"median {np.median(ratios):.1f}×", f"least {ratios.min():.1f}×")
+    options = arguments()
+    cases = read_cases(CASES / ("facts_dev.jsonl" if options.dev else "facts_test.jsonl"))
+    warm_up = "How do I control late blight in potato?"
+    assistant, llama = Assistant(), LlamaCpp(options.llama_cpp, options.gguf)
+    for job in options.jobs:
+        print(f"\n{job}:")
+        count = options.questions or QUESTIONS[job]
+        # The cases are sorted by crop, so take them evenly.
+        chosen = [cases[index] for index in sorted({step * len(cases) // count for step in range(count)})]
+        questions = [case["question"] for case in chosen]
+        if job == "warm":
+            benchmark_warm.beside_llama(assistant, llama, warm_up, chosen)
+        elif job == "plain":
+            benchmark_warm.beside_transformers(assistant, warm_up, questions)
+        elif job == "engines":
+            benchmark_engines.compare(assistant, llama, options.genai_python, options.genai_model, warm_up, questions)
+        elif job == "cold":
+            benchmark_commands.cold(assistant, llama, chosen)
+        elif job == "resources":
+            benchmark_commands.resources(count, options.photo, options.audio)
+        else:
+            benchmark_commands.others(assistant.home, options.photo, options.audio)
 
 
 if __name__ == "__main__":
