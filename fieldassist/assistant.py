@@ -27,6 +27,7 @@ from fieldassist.models.placement import Contexts, best_contexts, contexts_after
 from fieldassist.models.sessions import CPU, GpuFailure, new_notices
 from fieldassist.safety.exposure import emergency_advice, is_exposure
 from fieldassist.settings import Settings, read_settings
+from fieldassist.tank import Mix, Order, calculate
 from fieldassist.text import mostly_latin, one_line
 from fieldassist.understanding.conversation import Conversation
 from fieldassist.understanding.interpreter import Interpreter
@@ -149,6 +150,11 @@ class Assistant:
             timings_ms=watch.milliseconds(),
         )
         yield Done(answer)
+
+    def tank(self, order: Order) -> Mix:
+        """Raises `Unclear` with a question back, or `TankError` to refuse."""
+        self.refresh()
+        return calculate(order, self.parts.router.register)
 
     def is_emergency(self, question: str) -> bool:
         """By rules alone, so it needs no models and may be called while an answer is being written."""

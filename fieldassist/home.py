@@ -67,11 +67,15 @@ class Home:
     def make_current(self, current: Current) -> None:
         write_document(self.pointer, current)
 
+    def current_if_any(self) -> Current | None:
+        """None where the pointer is missing or damaged."""
+        with suppress(InstallError):
+            return self.current()
+        return None
+
     def bans(self) -> list[str]:
         """What a new pointer must carry over, so that no ban is revived."""
-        with suppress(InstallError):
-            return self.current().banned_actives
-        return []
+        return current.banned_actives if (current := self.current_if_any()) else []
 
     @contextmanager
     def changing(self, wait: float = 0) -> Iterator[None]:

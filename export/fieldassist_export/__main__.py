@@ -10,6 +10,7 @@ from typing import get_args
 from fieldassist.errors import FieldassistError
 from fieldassist_export.decoder_graph import Precision
 from fieldassist_export.packing import PackBuilder
+from fieldassist_export.vlm.export import add_vlm
 
 
 def main() -> None:
@@ -20,9 +21,10 @@ def main() -> None:
     parser.add_argument("--precision", choices=get_args(Precision), default="int8", help="of the CPU's decoder")
     parser.add_argument("--gpu-decoder", help="a second decoder, in fp16, for NVIDIA GPUs")
     parser.add_argument("--whisper", help="a Whisper checkpoint; given alone, it makes a pack of that one part")
+    parser.add_argument("--vlm", help="a vision-language checkpoint, or a tuned adapter's folder; likewise")
     options = parser.parse_args()
-    if bool(options.encoder) != bool(options.decoder) or not (options.decoder or options.whisper):
-        parser.error("give --encoder with --decoder, or --whisper, or all three")
+    if bool(options.encoder) != bool(options.decoder) or not (options.decoder or options.whisper or options.vlm):
+        parser.error("give --encoder with --decoder, or --whisper, or --vlm, or several of these")
     if options.gpu_decoder and not options.decoder:
         parser.error("--gpu-decoder needs --encoder and --decoder")
     # Tracing warns of much that does not apply; the parity gate is what counts.
@@ -38,6 +40,8 @@ def main() -> None:
             builder.add_decoder(options.gpu_decoder, "cuda", "fp16")
         if options.whisper:
             builder.add_whisper(options.whisper)
+        if options.vlm:
+            add_vlm(builder, options.vlm)
         builder.finish()
     except (FieldassistError, OSError) as error:
         sys.exit(str(error))

@@ -14,7 +14,7 @@ def commands() -> "typer.Typer":
     """Imported here, so that the app need not wait for them."""
     import typer
 
-    from fieldassist.cli import ask, bundle, journal, setup, snapshot, sync
+    from fieldassist.cli import ask, bundle, evaluate, journal, setup, snapshot, sync, tank
 
     app = typer.Typer(
         help="An offline crop-health assistant. With no command, it opens the app.\n\n"
@@ -23,8 +23,9 @@ def commands() -> "typer.Typer":
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for command in (ask.ask, setup.setup, setup.doctor, sync.trust, sync.sync, sync.rollback, bundle.bundle):
+    for command in (ask.ask, tank.tank, setup.setup, setup.doctor, sync.trust, sync.sync, sync.rollback, bundle.bundle):
         app.command()(command)
+    app.command("eval")(evaluate.evaluate)
     app.add_typer(journal.app, name="journal")
     app.add_typer(snapshot.app, name="snapshot")
     return app

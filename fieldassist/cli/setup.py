@@ -1,7 +1,6 @@
 """`fieldassist setup` and `fieldassist doctor`."""
 
 import shutil
-from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -13,13 +12,14 @@ from fieldassist.cli.console import out, print_json, progress, say
 from fieldassist.cli.sync import download_bar
 from fieldassist.files import write_atomically
 from fieldassist.home import Current, Home
-from fieldassist.install import packs, speech
+from fieldassist.install import packs, seeing, speech
 from fieldassist.install.doctor import examine
 from fieldassist.install.exporting import CPU_DECODER, ENCODER, GPU_DECODER, Recipe
 from fieldassist.knowledge.base import prepare_cache
 from fieldassist.knowledge.snapshot import Snapshot
 from fieldassist.models import sessions
-from fieldassist.models.pack import SPEECH_PARTS, Pack
+from fieldassist.models.pack import OPTIONAL_PARTS, SPEECH_PARTS, Pack
+from fieldassist.models.stock import kept_speech_folder, whole_pack
 from fieldassist.voice import Voice
 
 STARTER_NAME = "starter"
@@ -46,18 +46,25 @@ def setup(
     voice: Annotated[bool | None, typer.Option(help="Add Whisper small; or remove all speech models.")] = None,
     whisper: Annotated[str | None, typer.Option(help="Add this Whisper checkpoint, by name or folder.")] = None,
     vosk: Annotated[str | None, typer.Option(help="Add this Vosk model: a name, URL, zip file or folder.")] = None,
+    vlm: Annotated[bool | None, typer.Option(help="Add the model that says what it sees; or remove it.")] = None,
+    vlm_name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="After --vlm: a checkpoint, or a tuned adapter's folder.")
+    ] = None,
 ) -> None:
     """Install the models and the knowledge. If it is interrupted, run it again.
 
     \b
     fieldassist setup
     fieldassist setup --voice
+    fieldassist setup --vlm
     fieldassist setup --from E:/fieldassist-pack
     fieldassist setup --decoder HuggingFaceTB/SmolLM2-135M-Instruct
     """
     chosen = bool(profile or decoder or encoder or precision)
     if source and chosen:
         raise typer.BadParameter("--from copies a finished pack, so it takes no choice of models")
+    if vlm_name and not vlm:
+        raise typer.BadParameter(f"{vlm_name} belongs after an option, such as --vlm")
     if snapshot and starter:
         raise typer.BadParameter("give --snapshot or --starter, not both")
     sessions.runtime()
@@ -70,31 +77,36 @@ def setup(
         (decoder or GPU_DECODER) if on_gpu else "",
     )
     home = Home.locate()
-    only_speech = bool(voice is not None or whisper or vosk) and not (source or chosen or starter)
+    only_optional = bool(voice is not None or vlm is not None or whisper or vosk) and not (source or chosen or starter)
     with home.changing():
-        earlier = _pointer(home)
-        wanted = wanted or (None if starter else _own_snapshot(home, even_starter=only_speech))
+        earlier = home.current_if_any()
+        wanted = wanted or (None if starter else _own_snapshot(home, even_starter=only_optional))
         pack = packs.copy_pack(home, source, progress("Copying the models")) if source else _pack(home, recipe, chosen)
         folders = [home.pack_folder(earlier.pack), pack.folder] if earlier else [pack.folder]
-        kept = {} if voice is False else _whole_speech(pack, folders)  # they stay when the other models change
+        removed = SPEECH_PARTS * (voice is False) + ("vlm",) * (vlm is False)
+        kept = _whole_optional(pack, [kept_speech_folder(home), *folders], removed)  # they outlast other changes
+        if vlm_name or (vlm and "vlm" not in kept):
+            _announce(vlm_name or seeing.VLM)
+            kept["vlm"] = seeing.vlm_part(home, vlm_name or seeing.VLM)
         if voice and not whisper and "whisper" not in kept:
             whisper = speech.WHISPER
-        pack = packs.with_speech(home, pack, kept | _new_speech(home, whisper, vosk))
+        pack = packs.with_optional(home, pack, kept | _new_speech(home, whisper, vosk))
         current = _snapshot(home, pack, wanted)
         prepare_cache(home.cache, current)
         pointer = Current(pack=pack.id, snapshot=current.manifest.id)
         home.make_current(earlier.model_copy(update=pointer.model_dump(exclude_unset=True)) if earlier else pointer)
-        shutil.rmtree(speech.staging_folder(home), ignore_errors=True)
+        for folder in (speech.staging_folder(home), seeing.staging_folder(home), kept_speech_folder(home)):
+            shutil.rmtree(folder, ignore_errors=True)
     megabytes = sum(file.size for variant in pack.variants for file in variant.files.values()) / 1e6
     say(f"Ready. Models: {pack.folder} ({megabytes:.0f} MB). Knowledge: {current.manifest.version}.")
     if (voice or whisper or vosk) and (reason := Voice(Assistant(home)).status()):
         say(reason, "yellow")
 
 
-def _whole_speech(pack: Pack, folders: list[Path]) -> dict[str, packs.Part]:
-    parts = packs.speech_parts(*folders)
-    for name in SPEECH_PARTS:
-        if pack.has(name) and name not in parts:
+def _whole_optional(pack: Pack, folders: list[Path], removed: tuple[str, ...]) -> dict[str, packs.Part]:
+    parts = {name: part for name, part in packs.optional_parts(*folders).items() if name not in removed}
+    for name in OPTIONAL_PARTS:
+        if pack.has(name) and name not in (*parts, *removed):
             say(f"The {name} model is damaged, and is taken out. `setup --{name} SOURCE` adds one.", "yellow")
     return parts
 
@@ -105,15 +117,13 @@ def _new_speech(home: Home, whisper: str | None, vosk: str | None) -> dict[str, 
         with download_bar() as bar:
             parts["vosk"] = speech.vosk_part(home, vosk, bar)
     if whisper:
-        say(f"Adding {whisper}. It is exported in a temporary environment. Ctrl+C is safe: the next run resumes.")
+        _announce(whisper)
         parts["whisper"] = speech.whisper_part(home, whisper)
     return parts
 
 
-def _pointer(home: Home) -> Current | None:
-    with suppress(InstallError):
-        return home.current()
-    return None
+def _announce(model: str) -> None:
+    say(f"Adding {model}. It is exported in a temporary environment. Ctrl+C is safe: the next run resumes.")
 
 
 def _has_gpu() -> bool:
@@ -123,10 +133,10 @@ def _has_gpu() -> bool:
 def _pack(home: Home, recipe: Recipe, chosen: bool) -> Pack:
     """A whole pack that is already here serves, unless other models were chosen."""
     folders = packs.packs_in(home.models)
-    if current := _pointer(home):
+    if current := home.current_if_any():
         folders.insert(0, home.pack_folder(current.pack))
     for folder in dict.fromkeys(folders):
-        if (pack := packs.whole_pack(folder, speech=False)) and (not chosen or recipe == Recipe.of(pack)):
+        if (pack := whole_pack(folder, but=OPTIONAL_PARTS)) and (not chosen or recipe == Recipe.of(pack)):
             return pack
     say("Exporting the models in a temporary environment. The CPU profile downloads about 1.2 GB (4 GB where")
     say("torch comes with CUDA), and the GPU profile 3.4 GB more. Ctrl+C is safe: the next run resumes.")
@@ -166,10 +176,11 @@ def _snapshot(home: Home, pack: Pack, snapshot: Snapshot | None) -> Snapshot:
 
 def doctor(
     as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
+    parity: Annotated[bool, typer.Option("--parity", help="Also repeat the parity gate, on each provider.")] = False,
 ) -> None:
     """Check the runtime, settings, models, snapshot, GPU and voice, and say how to mend each fault."""
     findings = []
-    for finding in examine(Assistant()):
+    for finding in examine(Assistant(), parity=parity):
         findings.append(finding)
         if not as_json:
             style = {"ok": "", "warning": "yellow", "fault": "bold red"}[finding.state]

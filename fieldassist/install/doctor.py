@@ -92,11 +92,7 @@ def decoder(assistant: Assistant) -> Verdict:
 
 def gpu(assistant: Assistant) -> Verdict:
     """Never a fault, since the CPU still answers."""
-    provider, found, installed = (
-        assistant.contexts.writer.decoder.session.provider,
-        card(),
-        sessions.installed_runtimes(),
-    )
+    provider, found, installed = assistant.contexts.provider, card(), sessions.installed_runtimes()
     if setbacks:
         return "warning", "\n".join(f"{each.notice} {each.detail}".strip() for each in setbacks.values())
     if not found:

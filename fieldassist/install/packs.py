@@ -10,7 +10,8 @@ from fieldassist.errors import InstallError
 from fieldassist.files import write_document
 from fieldassist.home import Home
 from fieldassist.install.exporting import Recipe, export_pack
-from fieldassist.models.pack import MANIFEST, SPEECH_PARTS, Pack, PackManifest, Variant
+from fieldassist.models.pack import MANIFEST, OPTIONAL_PARTS, Pack, PackManifest, Variant
+from fieldassist.models.stock import share, whole_pack
 
 Track = Callable[[Sequence[Path]], Iterable[Path]]
 
@@ -33,53 +34,32 @@ def packs_in(folder: Path) -> list[Path]:
     return [path.parent for path in sorted(manifests, key=lambda path: -path.stat().st_mtime)]
 
 
-def whole_pack(folder: Path, *, speech: bool = True) -> Pack | None:
-    """Without `speech`, a damaged speech model does not count: it is no reason to export the decoder again."""
-    try:
-        pack = Pack(folder)
-        pack.verify(but=() if speech else SPEECH_PARTS)
-    except InstallError:
-        return None
-    return pack
-
-
 def whole_part(folder: Path, name: str) -> Part | None:
     with suppress(InstallError):
         return Part.of(Pack(folder), name)
     return None
 
 
-def speech_parts(*folders: Path) -> dict[str, Part]:
+def optional_parts(*folders: Path) -> dict[str, Part]:
     """The whole ones among these packs. A later pack's win."""
-    return {name: part for folder in folders for name in SPEECH_PARTS if (part := whole_part(folder, name))}
+    return {name: part for folder in folders for name in OPTIONAL_PARTS if (part := whole_part(folder, name))}
 
 
-def with_speech(home: Home, pack: Pack, speech: Mapping[str, Part]) -> Pack:
-    """The same pack, with just these speech parts. It is a new one, which shares the files of the old."""
-    parts = {name: variants for name, variants in pack.manifest.parts.items() if name not in SPEECH_PARTS}
+def with_optional(home: Home, pack: Pack, optional: Mapping[str, Part]) -> Pack:
+    """The same pack, with just these optional parts. It is a new one, which shares the files of the old."""
+    parts = {name: variants for name, variants in pack.manifest.parts.items() if name not in OPTIONAL_PARTS}
     kept = [Part(variant, pack.folder / variant.folder) for variants in parts.values() for variant in variants.values()]
-    parts |= {name: {"cpu": speech[name].variant} for name in SPEECH_PARTS if name in speech}
-    if parts == pack.manifest.parts and all(part.folder.parent == pack.folder for part in speech.values()):
+    parts |= {name: {"cpu": optional[name].variant} for name in OPTIONAL_PARTS if name in optional}
+    if parts == pack.manifest.parts and all(part.folder.parent == pack.folder for part in optional.values()):
         return pack
     in_place = pack.folder == home.models  # FIELDASSIST_MODELS names this one pack
     shutil.rmtree(home.models / ".extended", ignore_errors=True)
     staged = pack.folder if in_place else home.models / ".extended"
-    for variant, folder in [*kept, *speech.values()]:
+    for variant, folder in [*kept, *optional.values()]:
         for name in variant.files:
             share(folder / name, staged / variant.folder / name)
     write_document(staged / MANIFEST, PackManifest(parts=parts))
     return Pack(staged) if in_place else _adopt(home, staged)
-
-
-def share(original: Path, copy: Path) -> None:
-    if original == copy:
-        return
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    copy.unlink(missing_ok=True)
-    try:
-        copy.hardlink_to(original)
-    except OSError:  # FAT and exFAT have no links
-        shutil.copyfile(original, copy)
 
 
 def copy_pack(home: Home, source: Path, track: Track = iter) -> Pack:

@@ -16,7 +16,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from fieldassist.errors import InstallError, first_fault
 from fieldassist.files import Sha256, Versioned, parse_versioned
-from fieldassist.models.pack import Pack
+from fieldassist.models.pack import Pack, PackManifest
 
 MANIFEST = "snapshot.json"
 MEND = "Run `fieldassist setup --snapshot FILE` with a good copy, or `fieldassist setup --starter`."
@@ -53,6 +53,11 @@ class SnapshotManifest(Versioned):
     def version(self) -> str:
         return f"{self.name}-{self.id[:8]}"
 
+    def unmet(self, pack: PackManifest) -> list[str]:
+        """The encoders that this pack lacks, or has with other weights than made the vectors."""
+        weights = {name: part["cpu"].weights for name, part in pack.parts.items() if "cpu" in part}
+        return [name for name, needed in self.encoders.items() if weights.get(name) != needed.weights]
+
 
 def vector_dtype(width: int) -> np.dtype[Any]:
     return np.dtype([("key", "<u8"), ("vector", "<f2", (width,))])
@@ -73,13 +78,12 @@ class Snapshot:
         self.manifest = parse_versioned(SnapshotManifest, content, f"The snapshot {path}", MEND)
 
     def require_encoders(self, pack: Pack) -> None:
-        for part, needed in self.manifest.encoders.items():
-            if pack.variant(part).weights != needed.weights:
-                raise InstallError(
-                    f"The snapshot {self.manifest.version} needs the {part} {needed.source}, but the model pack "
-                    f"has other weights ({pack.variant(part).source}). Build the snapshot with this pack, "
-                    "or run `fieldassist setup --starter`."
-                )
+        for part in self.manifest.unmet(pack.manifest):
+            raise InstallError(
+                f"The snapshot {self.manifest.version} needs the {part} {self.manifest.encoders[part].source}, but the "
+                f"model pack has other weights ({pack.variant(part).source}). Build the snapshot with this pack, "
+                "or run `fieldassist setup --starter`."
+            )
 
     def verify(self) -> None:
         for _ in self.contents(self.manifest.parts):

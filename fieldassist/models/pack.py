@@ -13,7 +13,8 @@ from fieldassist.files import FileName, Sha256, Versioned, read_versioned, sha25
 MANIFEST = "pack.json"
 MEND = "Run `fieldassist setup`, or `fieldassist setup --from FOLDER` with a good copy of the pack."
 Provider = Literal["cpu", "cuda"]
-SPEECH_PARTS = ("whisper", "vosk")  # optional
+SPEECH_PARTS = ("whisper", "vosk")
+OPTIONAL_PARTS = (*SPEECH_PARTS, "vlm")
 # File names joined by slashes. None starts with a dot, so no manifest can point outside its folder.
 InnerPath = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*(/[A-Za-z0-9][A-Za-z0-9._-]*)*$")]
 

@@ -33,11 +33,6 @@ def whole_snapshot(home: Home, snapshot_id: str) -> Snapshot | None:
     return None
 
 
-def suits(pack: PackManifest, snapshot: SnapshotManifest) -> bool:
-    weights = {name: part["cpu"].weights for name, part in pack.parts.items() if "cpu" in part}
-    return all(weights.get(name) == needed.weights for name, needed in snapshot.encoders.items())
-
-
 def stage(home: Home, release: Release, downloads: Downloads, own_packs: Sequence[str]) -> tuple[str, Snapshot]:
     """Returns the pack's id and the snapshot, ready to answer. `own_packs` serve a release that brings no pack."""
     snapshot = whole_snapshot(home, release.snapshot)
@@ -65,7 +60,7 @@ def _stage_pack(
         else:
             content = downloads.read(release.pack_manifest)
             manifest = parse(PackManifest, content, "The model pack")
-        if suits(manifest, snapshot):
+        if not snapshot.unmet(manifest):
             if not present:
                 _fill_pack(home, home.pack_folder(release.pack), manifest, downloads)
                 write_atomically(home.pack_folder(release.pack) / packs.MANIFEST, content)  # last: now it is a pack
@@ -76,7 +71,7 @@ def _stage_pack(
         if not whole:
             raise InstallError("This laptop has no whole model pack, and the release brings none. " + packs.MEND)
         for pack_id, pack in whole.items():
-            if suits(pack.manifest, snapshot):
+            if not snapshot.unmet(pack.manifest):
                 return pack_id
     raise Refused(
         "another encoder",

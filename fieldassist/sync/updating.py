@@ -84,10 +84,8 @@ def latest_news(home: Home) -> list[str]:
 
 
 def _installed(home: Home) -> Installed | None:
-    with suppress(InstallError):
-        pointer = home.current()
-        return Installed(pack=pointer.pack, snapshot=pointer.snapshot)
-    return None
+    pointer = home.current_if_any()
+    return Installed(pack=pointer.pack, snapshot=pointer.snapshot) if pointer else None
 
 
 def _take(

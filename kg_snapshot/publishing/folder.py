@@ -35,7 +35,6 @@ from fieldassist.sync.releases import (
     parse,
 )
 from fieldassist.sync.signatures import Succession, fingerprint, public_key, seal, unseal
-from fieldassist.sync.staging import suits
 from kg_snapshot.publishing import edits
 
 _OWN_FILE = re.compile(r"[0-9a-f]{64}\.bin(\.\w+\.tmp)?")
@@ -106,7 +105,7 @@ class Published:
     def _last_pack(self, snapshot: Snapshot, channel: Channel) -> tuple[str | None, Blob | None]:
         for release in self.manifest.offered(channel):
             if release.pack_manifest:
-                if not suits(self._pack(release.pack_manifest), snapshot.manifest):
+                if snapshot.manifest.unmet(self._pack(release.pack_manifest)):
                     raise FieldassistError(
                         f"{snapshot.manifest.version} has vectors for another encoder than the published models. "
                         "Add --with-models."

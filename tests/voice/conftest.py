@@ -55,7 +55,7 @@ def own_home(ready_home, tmp_path_factory):
         home = Home(root, root / "models")
         current = home.current()
         shutil.copytree(ready_home.pack_folder(current.pack), home.models / current.pack, copy_function=_link)
-        pack = packs.with_speech(home, Pack(home.models / current.pack), speech or {})
+        pack = packs.with_optional(home, Pack(home.models / current.pack), speech or {})
         home.make_current(current.model_copy(update={"pack": pack.id}))
         return home
 
@@ -68,7 +68,7 @@ def _link(original, copy):
 
 @pytest.fixture(scope="session")
 def speaking_home(own_home, whisper_pack):
-    return own_home(packs.speech_parts(whisper_pack))
+    return own_home(packs.optional_parts(whisper_pack))
 
 
 @pytest.fixture(scope="session")

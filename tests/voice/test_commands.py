@@ -54,7 +54,7 @@ def test_a_batch_mixes_speech_and_text_and_survives_bad_audio(run, speaking_home
 
 
 def test_spoken_exposure_needs_no_snapshot(run, own_home, whisper_pack):
-    home = own_home(packs.speech_parts(whisper_pack))
+    home = own_home(packs.optional_parts(whisper_pack))
     home.snapshot_file(home.current().snapshot).unlink()
     assert "pesticide poisoning" in run(home, "ask", "--audio", CLIPS / "exposure.ogg").stdout
 
@@ -95,7 +95,7 @@ def test_setup_adds_and_removes_speech_and_keeps_all_else(run, own_home, whisper
 def test_a_pack_named_directly_takes_speech_in_place(own_home, whisper_pack):
     home = own_home()
     pinned = type(home)(home.root, current_pack(home).folder)
-    pack = packs.with_speech(pinned, current_pack(pinned), packs.speech_parts(whisper_pack))
+    pack = packs.with_optional(pinned, current_pack(pinned), packs.optional_parts(whisper_pack))
     assert pack.folder == pinned.models and current_pack(pinned).verified("whisper")
 
 
