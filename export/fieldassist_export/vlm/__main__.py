@@ -1,6 +1,6 @@
 """Tunes the vision-language model on a farm's own photos. After an interruption, run it again.
 
-fieldassist pairs photos --out pairs
+fieldassist snapshot pairs photos --crop bean --out pairs
 python -m fieldassist_export.vlm pairs/train.jsonl --out farm-eyes
 fieldassist setup --vlm farm-eyes
 """
