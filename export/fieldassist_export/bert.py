@@ -1,17 +1,19 @@
 """Exports the BERT-family models, the sentence encoder and the question classifier, with optimum."""
 
+import itertools
 import json
-import shutil
 import tempfile
 from pathlib import Path
 from typing import Any
 
+import onnx
 import torch
 from optimum.exporters.onnx import onnx_export_from_model
 from transformers import AutoModel, AutoTokenizer
 
 from fieldassist.files import write_document
 from fieldassist.models.encoder import BATCH_TEXTS, EncoderConfig
+from fieldassist.models.references import Inputs
 from fieldassist.models.wordpieces import WordPieces, padded
 from fieldassist_export.checkpoints import Checkpoint
 from fieldassist_export.references import store_reference
@@ -49,18 +51,20 @@ def export_graph(model: Any, checkpoint: Checkpoint, task: str, folder: Path) ->
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         # The parity gate validates, through the code that the laptop runs.
         onnx_export_from_model(model, scratch, task=task, do_validation=False)
-        for file in Path(scratch).glob("model.onnx*"):
-            shutil.move(file, folder)
+        # Weights in a side file are mapped at each start, not parsed and copied.
+        graph = onnx.load(Path(scratch, "model.onnx"))
+        onnx.save(graph, folder / "model.onnx", save_as_external_data=True, location="model.data")
+        (folder / "model.data").chmod((folder / "model.onnx").stat().st_mode)  # onnx makes it private
     AutoTokenizer.from_pretrained(checkpoint.folder).backend_tokenizer.save(str(folder / "tokenizer.json"))
-    store_bert_reference(model, folder)
-
-
-def store_bert_reference(model: Any, folder: Path) -> None:
-    questions = REFERENCE_QUESTIONS * (BATCH_TEXTS // len(REFERENCE_QUESTIONS) + 1)
-    batches = [*([text] for text in REFERENCE_QUESTIONS), [""], [" ".join(questions * 2)], questions[:BATCH_TEXTS]]
-    pieces = WordPieces(folder)
     store_reference(
         folder / "model.onnx",
-        [padded(pieces.encode(texts)) for texts in batches],
+        reference_cases(folder),
         lambda inputs: [model(**{name: torch.from_numpy(array) for name, array in inputs.items()})[0]],
     )
+
+
+def reference_cases(folder: Path) -> list[Inputs]:
+    """Single questions, and then the extremes: the shortest text, the longest, and the largest batch."""
+    many = list(itertools.islice(itertools.cycle(REFERENCE_QUESTIONS), BATCH_TEXTS))
+    batches = [*([text] for text in REFERENCE_QUESTIONS), [""], [" ".join(many * 2)], many]
+    return list(map(padded, map(WordPieces(folder).encode, batches)))

@@ -6,15 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import torch
 
 from fieldassist.files import sha256_of
 from fieldassist.models.gate import ParityError
 from fieldassist.models.references import Header, Inputs, Reference, write_reference
 from fieldassist.models.sessions import Device, Session
-
-TOLERANCE = 0.02  # room for TensorRT's half precision; a cosine of at least 0.9998
-QUANTISED_TOLERANCE = 0.14  # a cosine of at least 0.99
 
 
 @torch.no_grad()
@@ -36,9 +34,8 @@ def store_reference(
         inputs=sorted(session.input_names),
         outputs=[entry.name for entry in session.native.get_outputs()],
         cases=len(cases),
-        tolerance=QUANTISED_TOLERANCE if quantised else TOLERANCE,
-        by_row=not quantised,
-        engine=not quantised,
+        quantised=quantised,
+        engine=not quantised and not any(node.domain for node in onnx.load(graph, load_external_data=False).graph.node),
     )
     cases = [{name: case[name] for name in header.inputs} for case in cases]
     outputs = [[np.asarray(output) for output in (original or session.run)(case)] for case in cases]

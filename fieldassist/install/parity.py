@@ -39,7 +39,7 @@ def _variant_trials(assistant: Assistant, part: str, provider: Provider, variant
     for graph in referenced_graphs(folder):
         subject, reference = part if graph.stem == "model" else f"{part} {graph.stem}", Reference(graph)
         yield Trial(subject, CPU, functools.partial(_on_cpu, graph, reference))
-        if gpu.has_gpu() and reference.header.engine:
+        if gpu.has_gpu() and not reference.header.quantised:
             plain = functools.partial(open_graph, graph, CUDA, CUDA_SETTINGS)
             yield Trial(subject, CUDA, functools.partial(_on_gpu, plain, reference))
             if engine := engines.approved(reference):

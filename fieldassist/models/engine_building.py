@@ -71,11 +71,11 @@ def use_engines(home: Home, pack: Pack) -> None:
     engines.cache = _folder(home)
     if any(candidate.pending for candidate in candidates(home, pack)):
         with suppress(OSError):
-            _spawn(home, pack.folder)
+            start_building(home, pack.folder)
 
 
 @functools.cache
-def _spawn(home: Home, pack_folder: Path) -> subprocess.Popen[bytes]:
+def start_building(home: Home, pack_folder: Path) -> subprocess.Popen[bytes]:
     """It outlives a single `ask`, which is over long before a build."""
     flags = 0
     if sys.platform == "win32":
@@ -91,10 +91,10 @@ def _spawn(home: Home, pack_folder: Path) -> subprocess.Popen[bytes]:
     )
 
 
-def build_pending(home: Home, pack: Pack, *, wait: bool = False) -> None:
-    """Only one process builds at a time. Without `wait`, the work is left to one that already does."""
+def build_pending(home: Home, pack: Pack) -> None:
+    """Only one process builds at a time: a second leaves the work to it."""
     _folder(home).mkdir(parents=True, exist_ok=True)
-    with suppress(Timeout), FileLock(home.cache / "engines.lock", timeout=-1 if wait else 0):
+    with suppress(Timeout), FileLock(home.cache / "engines.lock", timeout=0):
         found = candidates(home, pack)
         wanted = {candidate.engine.folder for candidate in found}
         for stale in set(_folder(home).iterdir()) - wanted if found else ():

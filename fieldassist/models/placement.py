@@ -43,6 +43,7 @@ def contexts_after(failure: GpuFailure, failed: Contexts, pack: Pack) -> Context
 
 
 def _on_cpu(pack: Pack) -> Contexts:
+    gpu.leave_untold(gpu.NO_GRAPHS)
     decoder = Decoder(pack.verified("decoder"))
     return Contexts(Context(decoder), Context(decoder))
 

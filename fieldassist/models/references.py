@@ -16,6 +16,9 @@ from fieldassist.models.pack import MEND
 
 SUFFIX = ".reference.npz"
 STORED_VALUES = 2**15  # of each output; its rows are thinned to about this many values
+# An error's length over the expected one's.
+TOLERANCE = 0.02  # of every row: room for TensorRT's half precision, and a cosine of at least 0.9997
+QUANTISED_TOLERANCE = 0.14  # of a whole output, since the least change throws single rows far: a cosine of 0.99
 
 Inputs = Mapping[str, NDArray[Any]]
 Outputs = Sequence[NDArray[Any]]
@@ -27,9 +30,8 @@ class Header(Versioned):
     inputs: list[str]
     outputs: list[str]
     cases: int
-    tolerance: float  # of an error's length over the expected one's
-    by_row: bool = True  # else of each whole output: in eight bits, the least change can throw single rows far
-    engine: bool  # whether TensorRT is worth trying
+    quantised: bool = False  # CUDA has no kernel for its integer products
+    engine: bool  # whether TensorRT knows all its operators
 
 
 def _rows(output: NDArray[Any]) -> Floats:
@@ -64,13 +66,12 @@ class Reference:
     def check(self, run: Callable[[Inputs], Outputs]) -> Report:
         """Raises ParityError unless `run` gives the stored outputs."""
         errors = [
-            _worst_error(expected, _rows(output), self.header.by_row)
+            _worst_error(expected, _rows(output), by_row=not self.header.quantised)
             for case, outputs in zip(self.cases, self._expected, strict=True)
             for expected, output in zip(outputs, run(case), strict=True)
         ]
-        return require(
-            {"max_relative_error": float(np.max(errors))}, {"max_relative_error": (0, self.header.tolerance)}
-        )
+        figure, tolerance = "max_relative_error", QUANTISED_TOLERANCE if self.header.quantised else TOLERANCE
+        return require({figure: float(np.max(errors))}, {figure: (0, tolerance)})
 
     @functools.cached_property
     def ranges(self) -> dict[str, tuple[Shape, Shape]]:

@@ -53,6 +53,12 @@ def step_down(failure: GpuFailure, instead: str = CPU_INSTEAD) -> None:
     setbacks.setdefault(notice, Setback(notice, failure.detail))
 
 
+def leave_untold(instead: str) -> None:
+    """For a step that a later one has overtaken."""
+    for setback in setbacks.values():
+        setback.told |= instead in setback.notice
+
+
 def new_notices() -> list[str]:
     """Each is given once, with the first answer that it bears on."""
     untold = [setback for setback in list(setbacks.values()) if not setback.told]

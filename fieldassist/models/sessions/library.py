@@ -68,6 +68,7 @@ def open_graph(path: Path, provider: str = CPU, settings: Mapping[str, str] | No
         options.add_session_config_entry("session.x64quantprecision", "1")
     if provider != CPU:  # in the arena, weights would be rounded up to a power of two
         options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
+    options.add_session_config_entry("session.prepack.enable_parallel", "1")
     options.enable_mem_pattern = False  # shapes change with every run
     session = runtime().InferenceSession(str(path), options, [(provider, dict(settings or {}))], enable_fallback=False)
     # A provider that does not start is left out without an error.

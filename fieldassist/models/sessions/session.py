@@ -69,7 +69,9 @@ class Session:
             self._open_on_cpu()
             return
         self._reference = Reference(self._path)
-        if engine := engines.approved(self._reference):
+        if self._reference.header.quantised:
+            self._open_on_cpu()
+        elif engine := engines.approved(self._reference):
             self._try(TENSORRT, lambda: engines.open_tensorrt(engine.file))
         else:
             self._open_below(TENSORRT)
