@@ -11,9 +11,9 @@ from textual.content import Content
 from textual.message import Message
 from textual.screen import Screen
 from textual.widget import Widget
-from textual.widgets import Footer, Input, OptionList, Static
+from textual.widgets import Input, OptionList, Static
 
-from fieldassist.app.content import FAINT, Hanging, advice, plain, review, turn_page
+from fieldassist.app.content import FAINT, Hanging, KeyLine, advice, plain, refill, review, turn_page
 from fieldassist.app.desk import Desk
 from fieldassist.app.dialogs import entry_row
 from fieldassist.app.jobs import Failed, Job
@@ -54,7 +54,7 @@ class Browser(Screen[str]):
         with Horizontal():
             yield Vertical(self._filter, self._list, id="index")
             yield self._page
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyLine()
 
     def on_mount(self) -> None:
         self._fill()
@@ -136,11 +136,8 @@ class Browser(Screen[str]):
         self._job = None
 
     async def _show(self, title: str, *lines: Widget) -> None:
-        async with self._page.batch():
-            await self._page.remove_children()
-            await self._page.mount_all(lines)
+        await refill(self._page, lines)
         self._page.border_title, self._page.border_subtitle = plain(title), ""
-        self._page.scroll_home(animate=False)
 
     def _lines(self, page: Page) -> Iterator[Widget]:
         if not self._crop:

@@ -1,5 +1,6 @@
 """The main screen: the conversation, the prompt, and the keys that act on them."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import events
@@ -8,10 +9,9 @@ from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.message import Message
 from textual.screen import Screen
-from textual.widgets import Footer
 
-from fieldassist.app.content import plain, turn_page
-from fieldassist.app.desk import Desk
+from fieldassist.app.content import KeyLine, plain, turn_page
+from fieldassist.app.desk import Asked, Desk
 from fieldassist.app.dialogs import CropChoice, Help, Sources
 from fieldassist.app.evidence import EvidencePane
 from fieldassist.app.history import History
@@ -22,10 +22,12 @@ from fieldassist.app.speech import VoiceBar
 from fieldassist.app.status import StatusLine
 from fieldassist.app.themes import SHADE, SUNLIGHT
 from fieldassist.app.thread import Thread
+from fieldassist.app.tray import PhotoTray
 from fieldassist.app.turn import Citing, Turn
 from fieldassist.app.welcome import Welcome
 
 if TYPE_CHECKING:
+    from fieldassist.app.journal.clerk import Clerk
     from fieldassist.catalogue import Catalogue
     from fieldassist.understanding.conversation import Conversation
 
@@ -37,10 +39,16 @@ class Console(Screen[None]):
         key("f2,ctrl+t", "listen", "F2 Speak"),
         key("f3", "choose_crop", "F3 Crop"),
         key("f4", "browse", "F4 Browse"),
+        key("ctrl+o", "add_photo", "^O Photo"),
+        key("ctrl+s", "save", "^S Save"),
+        key("ctrl+k", "tank", "^K Tank"),
+        key("f9,ctrl+l", "journal", "F9 Journal"),
         key("f5", "switch('evidence')", "F5 Evidence"),
         key("f6", "sources", "F6 Sources"),
         key("f7", "read_aloud", "F7 Read"),
         key("f8", "switch('sunlight')", "F8 Sun"),
+        key("ctrl+r", "mark_wrong", "^R Wrong"),
+        key("ctrl+g", "view_photos"),
         key("escape", "cancel"),
         key("ctrl+n", "start_over"),
         key("pageup", "page(-1)"),
@@ -55,7 +63,7 @@ class Console(Screen[None]):
         self._conversation: Conversation | None = None
         self._version = ""
         self.thread, self.welcome, self.evidence = Thread(), Welcome(), EvidencePane()
-        self.replies, self.voice = Replies(), VoiceBar(desk)
+        self.replies, self.voice, self.tray = Replies(), VoiceBar(desk), PhotoTray()
         self.prompt = Prompt(lambda: history.now.questions, self._complete)
         self.status = StatusLine(desk, facts_only=history.now.facts_only)
 
@@ -64,8 +72,7 @@ class Console(Screen[None]):
             with self.thread:
                 yield self.welcome
             yield self.evidence
-        yield from (self.replies, self.voice, self.prompt, self.status)
-        yield Footer(compact=True, show_command_palette=False)
+        yield from (self.replies, self.voice, self.tray, self.prompt, self.status, KeyLine())
 
     def on_mount(self) -> None:
         self._apply_choices()
@@ -80,6 +87,14 @@ class Console(Screen[None]):
             self.set_focus(self.prompt)
             self.prompt.post_message(events.Key(event.key, event.character))
 
+    def on_paste(self, event: events.Paste) -> None:
+        """So does a dropped photo."""
+        self.set_focus(self.prompt)
+        self.prompt.take_paste(event.text)
+
+    def on_prompt_dropped(self, message: Prompt.Dropped) -> None:
+        self.tray.add(message.photos)
+
     async def on_prompt_sent(self, message: Prompt.Sent) -> None:
         if question := message.text.strip():
             if question not in self.prompt.replies.values() and len(question) > 1:  # a reply means nothing later
@@ -87,6 +102,8 @@ class Console(Screen[None]):
             await self._ask(question)
         elif self.voice.listening:
             self.action_listen()
+        elif self.tray.photos:
+            await self._ask("")
 
     async def on_prompt_replied(self, message: Prompt.Replied) -> None:
         await self._ask(message.label)
@@ -113,7 +130,7 @@ class Console(Screen[None]):
         self._open_sources(turns[0] if turns else self.thread.latest, message.number)
 
     def on_thread_scrolled(self, message: Thread.Scrolled) -> None:
-        self.prompt.border_subtitle = "PgDn: the answer goes on" if message.more else ""
+        self.prompt.border_subtitle = "PgDn: the answer goes on" if message.more and self.thread.latest else ""
 
     def on_voice_bar_transcribed(self, message: VoiceBar.Transcribed) -> None:
         self.prompt.fill(f"{self.prompt.value} {message.text}")
@@ -146,7 +163,7 @@ class Console(Screen[None]):
         self.prompt.focus()
         latest = self.thread.latest
         if self.voice.listening or not (latest and latest.running):
-            if not self.voice.dismiss():
+            if not (self.voice.dismiss() or self.tray.drop_last()):
                 self._offer(None)
         else:
             latest.cancel()
@@ -155,10 +172,8 @@ class Console(Screen[None]):
         self.voice.toggle_listening(self._history.now.crop)
 
     def action_read_aloud(self) -> None:
-        if self.thread.picked and self.thread.picked.answer:
-            self.voice.toggle_reading(self.thread.picked.answer)
-        else:
-            self.notify("There is no finished answer to read.")
+        if (turn := self._finished_turn()) and turn.answer:
+            self.voice.toggle_reading(turn.answer)
 
     def action_help(self) -> None:
         self.app.push_screen(Help())
@@ -176,6 +191,40 @@ class Console(Screen[None]):
 
             self.app.push_screen(Browser(self._desk, catalogue, self._history.now.crop), self._set_crop)
 
+    def action_add_photo(self) -> None:
+        from fieldassist.app.picker import PhotoPicker
+
+        def chosen(photos: list[Path] | None) -> None:
+            if photos:
+                self._remember(photo_folder=str(photos[-1].parent))
+                self.tray.add(photos)
+
+        self.app.push_screen(PhotoPicker(self._history.now.photo_folder), chosen)
+
+    def action_view_photos(self) -> None:
+        from fieldassist.app.viewer import view_photos
+
+        view_photos(self, self._desk.home, self.tray.photos, self.thread.picked)
+
+    def action_save(self) -> None:
+        if turn := self._finished_turn():
+            self._clerk().save(turn)
+
+    def action_mark_wrong(self) -> None:
+        if turn := self._finished_turn():
+            self._clerk().mark_wrong(turn)
+
+    def action_journal(self) -> None:
+        from fieldassist.app.journal.screen import JournalScreen
+
+        self.app.push_screen(JournalScreen(self._clerk()))
+
+    def action_tank(self) -> None:
+        from fieldassist.app.tank import tank_form
+
+        self.voice.dismiss()
+        self.app.push_screen(tank_form(self._desk, self._history.now.crop))
+
     def action_switch(self, choice: str) -> None:
         self._remember(**{choice: not getattr(self._history.now, choice)})
 
@@ -192,6 +241,7 @@ class Console(Screen[None]):
     async def action_start_over(self) -> None:
         self._conversation = None
         self.voice.dismiss()
+        self.tray.take()
         await self.thread.clear()
         self._offer(None)
         self.evidence.show(None)
@@ -205,13 +255,26 @@ class Console(Screen[None]):
         self.prompt.focus()
         self.welcome.display = False
         self.evidence.show(None)
-        choices = self._history.now
-        await self.thread.add(Turn(question, self._desk, choices.crop, self._conversation, choices.facts_only))
+        asked = Asked(question, self.tray.take(), self._history.now.crop, self._history.now.facts_only)
+        before = self.thread.latest.exchange if self.thread.latest and self._conversation else []
+        await self.thread.add(Turn(asked, self._desk, self._conversation, before))
+
+    def _finished_turn(self) -> Turn | None:
+        if self.thread.picked and self.thread.picked.answer:
+            return self.thread.picked
+        self.notify("There is no finished answer yet.")
+        return None
+
+    def _clerk(self) -> "Clerk":
+        from fieldassist.app.journal.clerk import Clerk
+
+        self.voice.dismiss()  # listening holds the knowledge
+        return Clerk(self, self._desk, self._history, self._remember)
 
     def _offer(self, turn: Turn | None) -> None:
         self.prompt.replies = self.replies.offer(turn.answer if turn else None)
         self.thread.query(Turn).remove_class("offered")
-        if turn and self.prompt.replies:
+        if turn and self.replies.display:
             turn.add_class("offered")
 
     def _open_sources(self, turn: Turn | None, number: int) -> None:

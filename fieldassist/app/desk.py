@@ -4,23 +4,33 @@ The core is imported inside the methods, so that the app is on the screen before
 """
 
 import threading
-from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from fieldassist.answer import Event
-from fieldassist.errors import FieldassistError
+from fieldassist.errors import FieldassistError, InstallError
 from fieldassist.home import Home
 from fieldassist.settings import read_settings
+from fieldassist.text import name_key
 
 if TYPE_CHECKING:
     from fieldassist.assistant import Assistant, Parts
     from fieldassist.catalogue import Catalogue
+    from fieldassist.journal import Journal
     from fieldassist.understanding.conversation import Conversation
     from fieldassist.voice import Heard, Level, Partial, Voice
 
 Found = TypeVar("Found")
+
+
+class Asked(NamedTuple):
+    question: str
+    photos: Sequence[Path]
+    crop: str
+    facts_only: bool
 
 
 class Stopped(Exception):
@@ -64,6 +74,20 @@ class Desk:
             self._voice = self._voice or Voice(self.assistant)
             return self._voice
 
+    @property
+    def journal(self) -> "Journal":
+        from fieldassist.journal import Journal
+
+        return Journal(self.home)
+
+    @contextmanager
+    def knowing(self, stop: threading.Event) -> "Iterator[Assistant]":
+        """For work that turns on labels and bans, which must be those in force now."""
+        with _holding(self._turn, stop), _holding(self._graph, stop):
+            with suppress(InstallError):  # whatever needs the knowledge meets it again
+                self.assistant.refresh()
+            yield self.assistant
+
     def load(self, stop: threading.Event) -> "Catalogue":
         """Takes up the current snapshot and settings, once any answer under way has ended."""
         with _holding(self._turn, stop), _holding(self._graph, stop):
@@ -81,17 +105,34 @@ class Desk:
         with _holding(self._graph, stop):
             return read(self._catalogue())
 
+    def names(self, stop: threading.Event, *, offered_only: bool = False) -> dict[str, list[str]]:
+        """For a form's boxes to complete."""
+        with _holding(self._graph, stop):
+            register = self.assistant.parts.router.register
+            products, offered = register.lexicon.all_names("product"), offered_only and register.offered_names()
+            problems = register.lexicon.all_names("problem")
+            return {
+                "product": [name for name in products if offered is False or name_key(name) in offered],
+                "crop": register.lexicon.all_names("crop"),
+                "problem": problems,
+                "target": problems,
+            }
+
     def follow(self, earlier: "Conversation | None") -> "Conversation":
         """A copy, so that a cancelled answer leaves no trace in the conversation."""
         from fieldassist.understanding.conversation import Conversation
 
         return replace(earlier) if earlier else Conversation()
 
-    def answer(
-        self, question: str, crop: str, conversation: "Conversation", stop: threading.Event, *, facts_only: bool
-    ) -> Generator[Event, None, None]:
-        events = self.assistant.stream(question, crop=crop or None, facts_only=facts_only, conversation=conversation)
-        if self.assistant.is_emergency(question):  # it needs no model, so it waits for none
+    def answer(self, asked: Asked, conversation: "Conversation", stop: threading.Event) -> Generator[Event, None, None]:
+        events = self.assistant.stream(
+            asked.question,
+            crop=asked.crop or None,
+            **({"photos": asked.photos} if asked.photos else {}),
+            facts_only=asked.facts_only,
+            conversation=conversation,
+        )
+        if self.assistant.is_emergency(asked.question):  # it needs no model, so it waits for none
             yield from events
             return
         with _holding(self._turn, stop), closing(events):

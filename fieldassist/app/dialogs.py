@@ -19,37 +19,38 @@ if TYPE_CHECKING:
 
 KEYS = {
     "Enter": "Send the question",
-    "Esc": "Cancel an answer, a recording or a reading; put the replies away",
+    "Esc": "Cancel an answer, a recording or a reading; remove a photo",
     "1-9": "Give that reply to a question back",
-    "Tab": "Finish a name, or go to the evidence pane and back",
-    "↑ ↓": "Bring back an earlier question",
-    "PgUp PgDn": "Scroll the conversation",
-    "Shift+↑ ↓": "Pick an earlier answer for F5, F6 and F7",
-    "F1": "This help",
     "F2, Ctrl+T": "Speak; it stops on silence or a second press",
-    "F3": "Set the current crop",
-    "F4": "Browse crops and their problems",
-    "F5": "Show the facts that were kept and dropped",
-    "F6": "Open the answer's citations, or click one",
-    "F7": "Read the answer aloud",
-    "F8": "Switch to the theme for sunlight, and back",
+    "Ctrl+O": "Add a photo, or drop one on this window",
+    "Ctrl+G": "See the photos, and which part decided",
+    "Ctrl+S": "Save the answer in the journal",
+    "Ctrl+R": "Mark the answer as wrong, for IT",
+    "Ctrl+K": "Work out a tank mix",
+    "F9, Ctrl+L": "The journal: sprays, re-entry, harvest, exports, backup",
+    "F3, F4": "Set the current crop; browse crops and their problems",
+    "F5, F6": "Show the facts that were weighed; open the citations",
+    "F7, F8": "Read the answer aloud; switch the theme for sunlight",
+    "Tab": "Finish a name, or go to the evidence pane and back",
+    "↑ ↓": "Bring back an earlier question. PgUp and PgDn scroll",
+    "Shift+↑ ↓": "Pick an earlier answer for the keys above",
     "Ctrl+N": "Start a new conversation",
     "Ctrl+P": "All commands, with facts-only answers and updates",
     "Ctrl+Q": "Quit",
 }
 
 
-def _dialog(title: str, keys: str) -> Vertical:
-    dialog = Vertical(classes="dialog")
-    dialog.border_title, dialog.border_subtitle = plain(title), plain(keys)
-    return dialog
+def dialog(title: str, keys: str) -> Vertical:
+    frame = Vertical(classes="dialog")
+    frame.border_title, frame.border_subtitle = plain(title), plain(keys)
+    return frame
 
 
 class Help(ModalScreen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,f1", "dismiss")]
 
     def compose(self) -> ComposeResult:
-        with _dialog("Help", "Esc closes"), VerticalScroll():
+        with dialog("Help", "Esc closes"), VerticalScroll():
             yield Static("Name a problem and a crop, or describe what you see on the plant.")
             yield Static("Rates and intervals come only from label rows. Always read the label.\n")
             for keys, meaning in KEYS.items():
@@ -69,7 +70,7 @@ class Sources(ModalScreen[None]):
         self._answer, self._first = answer, number
 
     def compose(self) -> ComposeResult:
-        with _dialog("Sources", "↑ ↓ or a number · Esc closes"):
+        with dialog("Sources", "↑ ↓ or a number · Esc closes"):
             facts = enumerate(self._answer.facts, start=1)
             yield OptionList(*(plain(f"[{number}] {fact.text}") for number, fact in facts), classes="brief")
             with VerticalScroll(classes="detail"):
@@ -119,7 +120,7 @@ class CropChoice(ModalScreen[str]):
         self._names: Sequence[str] = []
 
     def compose(self) -> ComposeResult:
-        with _dialog("Current crop", "Enter sets · Esc closes"):
+        with dialog("Current crop", "Enter sets · Esc closes"):
             yield Line("Type a crop's name")
             yield OptionList(classes="brief")
 

@@ -17,6 +17,9 @@ class Remembered(Versioned):
 
     questions: list[str] = Field(default_factory=list)  # oldest first
     crop: str = ""
+    field: str = ""  # the one last saved to
+    photo_folder: str = ""
+    export_folder: str = ""
     sunlight: bool = False
     evidence: bool = False
     facts_only: bool = False

@@ -1,7 +1,9 @@
 """The line in which a question is typed, with its history, name completion and one-key replies."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import ClassVar
 
 from textual import events
@@ -10,6 +12,7 @@ from textual.message import Message
 from textual.suggester import Suggester
 from textual.widgets import Input
 
+from fieldassist.app.drops import dropped_photos
 from fieldassist.text import one_line
 
 LONGEST_LINE = 8000  # past what the core takes, so that it is the core that explains its limit
@@ -35,16 +38,24 @@ class Line(Input):
                 event.prevent_default()
                 return
 
+    async def caught_up(self) -> None:
+        """A screen's key overtakes the letters typed just before it, unless it waits here."""
+        if self.call_later((reached := asyncio.Event()).set):
+            await reached.wait()
+
     def on_paste(self, event: events.Paste) -> None:
         event.stop()
         event.prevent_default()
-        if len(self.value) + len(event.text) > LONGEST_LINE:
+        self.take_paste(event.text)
+
+    def take_paste(self, text: str) -> None:
+        if len(self.value) + len(text) > LONGEST_LINE:
             self.notify(f"That is longer than {LONGEST_LINE} characters, so it was not pasted.", severity="warning")
         else:
-            self.replace(" " * event.text.startswith(" ") + one_line(event.text), *self.selection)
+            self.replace(" " * text.startswith(" ") + one_line(text), *self.selection)
 
 
-class _Names(Suggester):
+class Completer(Suggester):
     def __init__(self, complete: Callable[[str], str]) -> None:
         super().__init__(use_cache=False, case_sensitive=True)
         self._complete = complete
@@ -68,16 +79,30 @@ class Prompt(Line):
     class Replied(Message):
         label: str
 
+    @dataclass
+    class Dropped(Message):
+        photos: list[Path]
+
     def __init__(self, earlier: Callable[[], Sequence[str]], complete: Callable[[str], str]) -> None:
         super().__init__("Ask a question, or describe what you see")
-        self.suggester = _Names(complete)
+        self.suggester = Completer(complete)
         self.replies: dict[str, str] = {}  # by key
         self._earlier, self._complete = earlier, complete
         self._steps_back, self._draft = 0, ""
 
     async def action_submit(self) -> None:
-        self.post_message(self.Sent(self.value))
+        # Some terminals type a dropped file's path, key by key.
+        self.post_message(self.Sent(self._without_photos(self.value)))
         self.value, self._steps_back = "", 0
+
+    def take_paste(self, text: str) -> None:
+        super().take_paste(self._without_photos(text))
+
+    def _without_photos(self, text: str) -> str:
+        photos, rest = dropped_photos(text)
+        if photos:
+            self.post_message(self.Dropped(photos))
+        return rest
 
     def fill(self, text: str) -> None:
         self.value = one_line(text)[:LONGEST_LINE]

@@ -13,13 +13,14 @@ from textual.widgets import Static
 
 from fieldassist.answer import Answer, Candidate, Done, Event, Evidence, Facts, Sentence, Understood
 from fieldassist.app.content import CAUTION, FAINT, Hanging, advice, bar, plain, review
-from fieldassist.app.desk import Desk
+from fieldassist.app.desk import Asked, Desk
 from fieldassist.app.jobs import Failed, Job
 from fieldassist.text import capitalised
 
 if TYPE_CHECKING:
     from fieldassist.understanding.conversation import Conversation
 
+MOST_BEFORE = 8
 RANK_BAR = 16
 LEAST_RANKED = 0.01
 
@@ -60,29 +61,56 @@ class Turn(VerticalGroup):
     class Ended(Message):
         turn: "Turn"
 
-    def __init__(self, question: str, desk: Desk, crop: str, earlier: "Conversation | None", facts_only: bool) -> None:
+    def __init__(self, asked: Asked, desk: Desk, earlier: "Conversation | None", before: Sequence[Answer]) -> None:
         super().__init__()
-        self.question = question
+        self.question = asked.question or "What is this?"
+        self.photos = asked.photos
+        self.before = list(before)[-MOST_BEFORE:]  # the answers that this one may follow on from
         self.answer: Answer | None = None
         self.conversation = earlier  # as the next question should find it
         self.running = True
+        self._remarks: list[str] = []
         self._ranks: list[Widget] = []
-        self._asked = Static(plain(question), classes="asked")
+        self._asked = Static(plain(self.question), classes="asked")
+        self._marks = Static(classes="marks")
         self._progress = Static(plain("Thinking… Esc cancels.", FAINT), classes="progress")
         self._preview = VerticalGroup(classes="preview")
         self._job: Job | None = None
 
         def work(job: Job) -> Iterator[Message]:
             conversation = desk.follow(earlier)
-            for event in desk.answer(question, crop, conversation, job.stop, facts_only=facts_only):
+            for event in desk.answer(asked, conversation, job.stop):
                 yield self.Arrived(event, conversation)
+                if isinstance(event, Done) and event.answer.status == "unknown":
+                    from fieldassist.journal import whole_exchange
+
+                    desk.journal.log_unanswered(whole_exchange([*self.before, event.answer]))
 
         self._work: Callable[[Job], Iterator[Message]] = work
 
     def compose(self) -> ComposeResult:
-        yield from (self._asked, self._progress, self._preview)
+        yield from (self._asked, self._marks, self._progress, self._preview)
+
+    @property
+    def exchange(self) -> list[Answer]:
+        return [*self.before, self.answer] if self.answer else self.before
+
+    def remark(self, text: str = "") -> None:
+        """Under the question: its photos, and what became of the answer."""
+        self._remarks += filter(None, [text])
+        lines = [plain(remark, "$success") for remark in self._remarks]
+        if self.photos:
+            line = plain(f"Photo{'s' * (len(self.photos) > 1)}: {', '.join(path.name for path in self.photos)}", FAINT)
+            found = self.answer.photos if self.answer else []
+            if any(photo.regions or photo.points for photo in found):
+                where = "where it counted" if any(photo.points for photo in found) else "what decided"
+                line += Content.assemble((" · ", FAINT), (f"Ctrl+G shows {where}", "$accent"))
+            lines.insert(0, line)
+        self._marks.update(Content("\n").join(lines))
+        self._marks.display = bool(lines)
 
     def on_mount(self) -> None:
+        self.remark()
         if self.running:
             self._job = Job(self, self._work)
 
@@ -116,6 +144,7 @@ class Turn(VerticalGroup):
             case Done(answer):
                 self.answer, self.conversation = answer, message.conversation
                 self._flag_review(answer.facts)
+                self.remark()
                 self._end()
 
     def _add(self, sentence: Sentence) -> None:

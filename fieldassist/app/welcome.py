@@ -35,6 +35,7 @@ class Welcome(VerticalGroup):
     def compose(self) -> ComposeResult:
         yield Static("[b $primary]fieldassist[/]  Crop pests, diseases and disorders, offline.", classes="banner")
         yield Static("Type a question and press [b]Enter[/], or press [b]F2[/] and speak.")
+        yield Static("Drop a photo on this window, or choose one with [b]Ctrl+O[/].")
         yield Static("[b]F1[/] lists the keys, [b]Ctrl+P[/] the commands. [b]Ctrl+Q[/] quits.")
         yield Static("If someone is exposed to a pesticide, call the emergency number first.", classes="notice")
         yield OptionList()

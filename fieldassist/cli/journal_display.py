@@ -70,7 +70,7 @@ def show_fields(fields: Sequence[Standing], as_json: bool) -> None:
         limits = [{name: _limit(getattr(field, name)) for name in ("re_entry", "harvest")} for field in fields]
         print_json([vars(field) | own for field, own in zip(fields, limits, strict=True)])
     elif len(fields) == 1:
-        out.print(one_line(fields[0].field), style="bold green", soft_wrap=True)
+        out.print(f"{one_line(fields[0].field)}, by all its sprays", style="bold green", soft_wrap=True)
         _show_pairs(wording.standing(fields[0], now()))
     elif fields:
         rows = [(at.field, at.crop, at.sprays, at.re_entry.brief(now()), at.harvest.brief(now())) for at in fields]

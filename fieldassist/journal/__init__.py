@@ -1,8 +1,9 @@
 """The field journal: observations, sprays and feedback for IT. Start with `Journal`."""
 
 from fieldassist.journal.backups import Restored, back_up, check, restore
-from fieldassist.journal.book import Journal, whole_exchange
+from fieldassist.journal.book import Journal
 from fieldassist.journal.errors import Damaged, JournalError, Unconfirmed, WhichRow
+from fieldassist.journal.exchanges import whole_exchange
 from fieldassist.journal.exports import advice_sheet, case_file, export_csv
 from fieldassist.journal.feedback import export_feedback, merge, read_reports
 from fieldassist.journal.fields import Limit, Standing

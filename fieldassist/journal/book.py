@@ -1,6 +1,7 @@
 """The journal itself. Each method is one transaction, and may be called from any thread or process."""
 
 import hashlib
+import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from fieldassist.answer import Answer
+from fieldassist.files import write_atomically
 from fieldassist.home import Home
 from fieldassist.journal import rows
 from fieldassist.journal.cautions import spray_warnings
@@ -37,6 +39,7 @@ from fieldassist.text import one_line
 
 LOGGING_PATIENCE_S = 0.5
 ENTRIES_A_READ = 1000  # a long export holds the file only this long at a time, so that others can save
+_UNSAFE = re.compile(r"[^\w .-]")
 _DECIDES_WARNINGS = ("when", "field", "product", "rate", "label", "objections", "struck")
 
 
@@ -73,6 +76,10 @@ class Journal:
         season = checked(Season(), field=field, **details)
         with self.database.writing() as connection:
             return rows.new_version(connection, _as_named_before(connection, season), None)
+
+    def warnings(self, spray: Spray) -> list[str]:
+        with self.database.reading() as connection:
+            return spray_warnings(connection, checked(spray), now())
 
     def record_spray(self, spray: Spray, despite: Sequence[str] = ()) -> Entry:
         """Raises `Unconfirmed` with its warnings, unless each of them is among `despite`."""
@@ -123,6 +130,13 @@ class Journal:
         """The file as it was given, with its metadata."""
         return read_photo(self.database, saved.sha256)
 
+    def unpack(self, photos: Sequence[SavedPhoto], folder: Path) -> list[Path]:
+        """Writes the original files. Names are numbered and made safe for any system."""
+        paths = [folder / f"{at}-{_UNSAFE.sub('_', photo.name)[-60:]}" for at, photo in enumerate(photos, start=1)]
+        for path, photo in zip(paths, photos, strict=True):
+            write_atomically(path, self.photo(photo))
+        return paths
+
     def fields(self, at: datetime | None = None) -> list[Standing]:
         """The one last worked on first."""
         with self.database.reading() as connection:
@@ -157,13 +171,6 @@ def read_photo(database: Database, sha256: str) -> bytes:
     if not row or hashlib.sha256(row[0]).hexdigest() != sha256:
         raise database.damaged("a photo is lost or has changed")
     return bytes(row[0])
-
-
-def whole_exchange(answers: Sequence[Answer]) -> Answer:
-    """The last answer, with all that led to it: on its own, its question may be "yes"."""
-    question = " / ".join(filter(None, (answer.question for answer in answers)))
-    photos = {photo.path: photo for answer in answers for photo in answer.photos}
-    return answers[-1].model_copy(update={"question": question, "photos": list(photos.values())})
 
 
 def _photos(answer: Answer | None) -> list[str]:

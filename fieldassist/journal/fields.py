@@ -28,7 +28,7 @@ class Limit:
             return "unknown"
         if not self.latest:
             return "no spray holds it"
-        return f"{'not before' if self.holds(now) else 'since'} {shown_limit(self.latest)}"
+        return f"{'not before' if self.holds(now) else 'allowed since'} {shown_limit(self.latest)}"
 
     def explained(self, now: datetime) -> str:
         if not self.unstated:

@@ -10,9 +10,6 @@ from fieldassist.journal.errors import WhichRow
 from fieldassist.journal.records import SavedAnswer, SavedLabel, SavedLine, SavedSource, Spray, checked
 from fieldassist.knowledge.records import Fact, LabelUse
 from fieldassist.knowledge.schema import name_of
-from fieldassist.measures.numbers import MeasureError
-from fieldassist.measures.rates import read_rate
-from fieldassist.measures.units import Customs
 from fieldassist.safety.labels import label_text
 from fieldassist.text import listed, name_key
 
@@ -133,10 +130,11 @@ class Labels:
         )
 
     def _objections(self, spray: Spray, use: LabelUse | None) -> Iterator[str]:
+        from fieldassist.tank import excess
+
         register, day = self._register, spray.when.date()
         if use:
-            yield from filter(None, [register.objection(use, day)])
-            yield from _over_the_rate(spray.rate, use)
+            yield from filter(None, [register.objection(use, day), spray.rate and excess(use, spray.rate)])
             return
         others = [register.objection(other, day) for other in register.rows(spray.product)]
         if register.is_banned(spray.product):
@@ -149,18 +147,3 @@ class Labels:
                 f"No label row covers this use of {spray.product} on {spray.crop or 'an unnamed crop'}, "
                 "so the field's re-entry and harvest become unknown."
             ) + (f" Did you mean {listed(near, 'or')}?" if near else "")
-
-
-def _over_the_rate(typed: str, use: LabelUse) -> Iterator[str]:
-    if not (typed and (dose := use.dose)):
-        return
-    unchecked = f"The rate cannot be checked against the label's {use.rate}"
-    try:
-        rate = read_rate(typed, Customs(use.customs.system))
-    except MeasureError as error:
-        yield f"{unchecked}. {error}"
-        return
-    if (rate.unit.kind, rate.per.unit.kind) != (dose.unit.kind, dose.per.unit.kind):
-        yield f"{unchecked}, which is in other terms."
-    elif rate.most > dose.most:
-        yield f"{typed} is over the label's {use.rate}, so the label's intervals may be too short."

@@ -61,9 +61,12 @@ def details(record: Record) -> dict[str, str]:
     return {name: value for name, value in (found | {"Note": record.note}).items() if value}
 
 
+def limits(field: Standing, now: datetime) -> dict[str, str]:
+    return {"Re-entry": field.re_entry.explained(now), "Harvest": field.harvest.explained(now)}
+
+
 def standing(field: Standing, now: datetime) -> dict[str, str]:
-    limits = {"Re-entry": field.re_entry.explained(now), "Harvest": field.harvest.explained(now)}
-    return limits | {"Crop": field.crop or "not recorded", "Sprays": f"{field.sprays} this season"}
+    return limits(field, now) | {"Crop": field.crop or "not recorded", "Sprays": f"{field.sprays} this season"}
 
 
 def likeliest(answer: SavedAnswer) -> str:

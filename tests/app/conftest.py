@@ -1,15 +1,17 @@
 """A small snapshot of fixed facts, a scripted assistant and voice, and a user at the keyboard."""
 
 import asyncio
+import os
 import shutil
 import threading
 from contextlib import asynccontextmanager
 
 import pytest
+from PIL import Image
 from textual import events
 
 from fieldassist import Answer, Assistant, Candidate, Done, Facts, Sentence, Understood
-from fieldassist.answer import WeighedPath
+from fieldassist.answer import PhotoFinding, Point, WeighedPath
 from fieldassist.answering.transcript import evidence
 from fieldassist.app.desk import Desk
 from fieldassist.app.main import FieldApp
@@ -46,16 +48,19 @@ NAMES = [
     *(Name(name, f"problem:{name}") for name in ("late blight", "early blight", "leaf mould")),
     Name("aloo", "crop:potato"),
     Name("mancozeb", "active:mancozeb"),
-    Name("Blitex", "product:Blitex"),
+    *(Name(name, f"product:{name}") for name in ("Blitex", "Fictol")),
 ]
 LABEL = LabelUse("u1", "Blitex", "potato", "late blight", "Kenya", "Register", actives="mancozeb", rate="2 kg/ha")
+_TERMS = {"rate": "1-2 L/ha", "pre_harvest_interval": "14 days", "re_entry_interval": "24 hours"}
+_TERMS |= {"registration": "EX-1", "application_interval": "7 days", "conditions": "Only under cover."}
+FICTOL = LabelUse("u2", "Fictol", "tomato", "late blight", "Kenya", "Register", **_TERMS)
 
 
 def install(home, facts=FACTS):
     """Makes a snapshot of these facts current, as a sync would."""
     pack_id = home.current().pack
     built = write_snapshot(
-        Tables(facts, NAMES, [LABEL]), Pack(home.pack_folder(pack_id)), home.root / "built.snapshot", "farm"
+        Tables(facts, NAMES, [LABEL, FICTOL]), Pack(home.pack_folder(pack_id)), home.root / "built.snapshot", "farm"
     )
     home.snapshot_file(built.manifest.id).parent.mkdir(exist_ok=True)
     shutil.copy(built.path, home.snapshot_file(built.manifest.id))
@@ -139,6 +144,25 @@ def _diagnosis(question):
     return _events(question, "diagnose", sentences, [4, 6], status="clarify", candidates=ranked, options=options)
 
 
+def _unknown(question):
+    sentences = [Sentence(kind="notice", text="I do not cover quinoa.")]
+    return _events(question, "control", sentences, [], status="unknown", crop="quinoa")
+
+
+def _range(question):
+    sentences = [Sentence(kind="question", text="Which rate will you use?")]
+    return _events(question, "tank", sentences, [], status="clarify", options=["1 L/ha", "2 L/ha"])
+
+
+def _seen(question, photos):
+    """Each photo's top left quarter decided, or two things in it were counted."""
+    points = [Point(x=0.25, y=0.25, label="ripe"), Point(x=0.75, y=0.75, label="unripe")]
+    marks = {"points": points} if "many" in question else {"regions": [(0, 0, 0.5, 0.5)]}
+    *events, done = _diagnosis(question)
+    done.answer.photos = [PhotoFinding(path=str(path), **marks) for path in photos]
+    return [*events, done]
+
+
 def _echo(question):
     """The text in every place where a snapshot's words are shown."""
     sentences = [Sentence(kind=kind, text=HOSTILE, citations=[1], heading=HOSTILE) for kind in ("title", "question")]
@@ -156,13 +180,14 @@ class Scripted(Assistant):
         self.pause_before = None  # the number of an event
         self.go_on, self.closed = threading.Event(), threading.Event()
 
-    def stream(self, question, *, crop=None, facts_only=False, conversation=None):
+    def stream(self, question, *, crop=None, photos=(), facts_only=False, conversation=None):
         self.asked.append((question, crop, conversation.awaiting_reply))
         if "fault" in question:
             raise ZeroDivisionError("a bug")
-        script = _diagnosis if "spots" in question else _echo if "[" in question else _advice
+        scripts = {"spots": _diagnosis, "[": _echo, "quinoa": _unknown, "knapsack": _range, "": _advice}
+        script = next(script for word, script in scripts.items() if word in question)
         try:
-            for number, event in enumerate(script(question)):
+            for number, event in enumerate(_seen(question, photos) if photos else script(question)):
                 if number == self.pause_before:
                     assert self.go_on.wait(PATIENCE_S)
                 if isinstance(event, Done):
@@ -251,6 +276,13 @@ class User:
             self.app.post_message(events.Key("space" if character == " " else character, character))
         await self.pilot.pause()
 
+    async def fill(self, *values):
+        """A form's boxes in turn, from the one that has the focus. None passes one over."""
+        for at, value in enumerate(values):
+            if at:
+                self.app.post_message(events.Key("tab", "\t"))
+            await self.type(value or "")
+
     async def paste(self, text):
         self.app.post_message(events.Paste(text))
         await self.pilot.pause()
@@ -293,6 +325,17 @@ def script(small):
     assistant = Scripted(small)
     yield assistant
     assistant.go_on.set()
+
+
+@pytest.fixture
+def leaves(tmp_path):
+    """Three photos, in a folder with a space in its name. The first is the newest."""
+    (folder := tmp_path / "my photos").mkdir()
+    paths = [folder / name for name in ("leaf 1.jpg", "José's [b]leaf.PNG", "old.webp")]
+    for age, (path, colour) in enumerate(zip(paths, ["#00c800", "#c80000", "#0000c8"], strict=True)):
+        Image.new("RGB", (400, 300), colour).save(path)
+        os.utime(path, (2e9 - age, 2e9 - age))
+    return paths
 
 
 @pytest.fixture

@@ -71,7 +71,8 @@ async def test_input_is_taken_while_the_models_load_and_an_emergency_does_not_wa
 def test_the_app_starts_without_importing_the_core():
     code = "import sys, fieldassist.cli.main, fieldassist.app.main; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "textual.app" in modules and not {"numpy", "kuzu", "tokenizers", "httpx", "typer"} & set(modules)
+    heavy = {"numpy", "kuzu", "tokenizers", "httpx", "typer", "PIL", "sqlite3", "fieldassist.journal"}
+    assert "textual.app" in modules and not heavy & set(modules)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")

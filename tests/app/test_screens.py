@@ -67,7 +67,7 @@ async def test_looking_around(scripted, shows):
         await user.sees("Late blight on potato")
         await shows(user, "problem")
         await user.press("f4", "ctrl+p")
-        await user.sees("Sunlight theme")
+        await user.sees("Add a photo")
         await shows(user, "palette")
 
 
@@ -82,6 +82,49 @@ async def test_voice(scripted, voice, shows):
         await user.sees("I heard")
         await user.sees("mic ready")
         await shows(user, "heard")
+
+
+async def test_photos(scripted, leaves, shows):
+    async with scripted() as user:
+        await user.paste(" ".join(f'"{path}"' for path in leaves[:2]))
+        await user.until(lambda: user.screen.count("▀" * 13) == 10)
+        await shows(user, "dropped")
+        await user.send("enter")
+        await user.finished()
+        await shows(user, "answered")
+        await user.press("ctrl+g")
+        await user.sees("▀" * 50)
+        await shows(user, "decided")
+
+
+async def test_tank(scripted, shows):
+    async with scripted() as user:
+        await user.press("ctrl+k")
+        await user.fill("Fictol", "tomato", None, "15 L", "0.42 ha", "300 L/ha")
+        await user.press("enter")
+        await user.sees("Which rate")
+        await shows(user, "asking")
+        await user.press("down", "enter")
+        await user.sees("Each full tank")
+        await shows(user, "mix")
+
+
+async def test_journal(scripted, shows):
+    async with scripted() as user:
+        await user.press("f9", "f2")
+        for day, warned in (("2025-03-01 09:00", False), ("2025-03-04 09:00", True)):
+            await user.fill(*[] if warned else ["North", day], "Fictol", "tomato")
+            if warned:
+                await user.press("shift+tab", "shift+tab")
+                await user.type(day)
+            await user.press("enter")
+            await user.sees("Not saved yet")
+            if warned:
+                await shows(user, "warned")
+            await user.press(*["down"] * warned, "enter")
+            await user.sees(f"{1 + warned}. Spray")
+            await user.press(*["f2"] * (not warned))
+        await shows(user, "entries")
 
 
 def _luminance(colour):
@@ -107,7 +150,7 @@ async def test_all_text_has_a_contrast_of_seven_in_sunlight(scripted):
         await user.type("late bl")
         await user.press("f5")
         await check(user)
-        for key in ("f1", "f3", "f4", "f6", "ctrl+p"):
+        for key in ("f1", "f3", "f4", "f6", "ctrl+p", "ctrl+s", "ctrl+k", "ctrl+o", "f9"):
             await user.press(key)
             await check(user)
             await user.press("escape")

@@ -37,6 +37,9 @@ def test_a_guess_is_not_recorded_as_the_problem(journal, answer):
 def test_a_reply_is_saved_with_the_question_and_photo_that_led_to_it(answer):
     whole = whole_exchange([answer("brown spots", photos=[PhotoFinding(path="a.jpg")]), answer("yes", "Settled.")])
     assert (whole.question, whole.answer, whole.photos[0].path) == ("brown spots / yes", "Settled.", "a.jpg")
+    first = answer("brown spots", photos=[PhotoFinding(path="a.jpg")])
+    for other in (answer(crop="tomato"), answer(candidates=[]), answer(photos=[PhotoFinding(path="b.jpg")])):
+        assert whole_exchange([first, other]) == other
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ def test_the_longest_interval_holds_the_field(journal, sprayed, spray, day):
     sprayed(spray(20, field="South"))
     north = journal.standing("north")
     assert (north.re_entry.earliest, north.harvest.earliest, north.sprays) == (day(10, 6), day(35), 2)
-    assert north.harvest.brief(day(34)).startswith("not before") and north.harvest.brief(day(36)).startswith("since")
+    assert north.harvest.brief(day(34)).startswith("not before") and north.harvest.brief(day(36)).startswith("allowed")
 
 
 def test_one_unstated_interval_makes_it_unknown_until_a_new_season(journal, sprayed, spray, day):

@@ -1,0 +1,1 @@
+"""The journal in the app. It is loaded on first use."""
