@@ -22,8 +22,8 @@ app = typer.Typer(
     help="""Record what was seen and sprayed, and see when a field may be entered and harvested.
 
     \b
-    fieldassist ask --save "North field" "How do I control late blight in potato?"
-    fieldassist journal spray "North field" Examplex --crop potato --rate "2 kg/ha"
+    fieldassist ask --save North "How do I control late blight in potato?"
+    fieldassist journal spray North Fictol --crop potato --rate "1.5 L/ha"
     fieldassist journal fields
     fieldassist journal backup E:/
     """,
@@ -100,7 +100,7 @@ def spray(
     """Record a spray, with a copy of its label row. Warnings come first, and --anyway records it even so.
 
     \b
-    fieldassist journal spray "North field" Examplex --crop potato --rate "2 kg/ha" --when "yesterday 17:00"
+    fieldassist journal spray North Fictol --crop potato --rate "1.5 L/ha" --when "yesterday 17:00"
     """
     journal, labels = Journal(), Labels(Assistant())
     details = _given(target=target, rate=rate, area=area, operator=operator, note=note, when=when or "now")

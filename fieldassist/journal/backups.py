@@ -28,14 +28,13 @@ def check(database: Database) -> int:
     if database.version():
         database.verify()
     with database.reading() as connection:
-        numbers = [number for (number,) in connection.execute("SELECT number FROM entries")]
+        count: int = connection.execute("SELECT count(*) FROM entries").fetchone()[0]
         hashes = [sha256 for (sha256,) in connection.execute("SELECT sha256 FROM photos")]
-    for start in range(0, len(numbers), VERSIONS_A_STEP):
-        with database.reading() as connection:
-            rows.entries(connection, numbers[start : start + VERSIONS_A_STEP])
+    for ids in _steps(database):
+        _versions(database, ids)
     for sha256 in hashes:
         read_photo(database, sha256)
-    return len(numbers)
+    return count
 
 
 def back_up(journal: Journal, target: str | Path) -> Path:
@@ -81,11 +80,9 @@ def _set_aside(database: Database) -> Path | None:
 
 def _merge(source: Database, own: Database) -> list[int]:
     """Gives the revision of each version added. They go in order, so that an empty journal gets the same numbers."""
-    with source.reading() as connection:
-        (last,) = connection.execute("SELECT coalesce(max(id), 0) FROM versions").fetchone()
     added = []
-    for start in range(1, last + 1, VERSIONS_A_STEP):
-        versions = _readable(source, range(start, start + VERSIONS_A_STEP))
+    for ids in _steps(source):
+        versions = _readable(source, ids)
         with own.writing() as connection:
             for version in versions:
                 if not connection.execute("SELECT 1 FROM versions WHERE uid = ?", [version.uid]).fetchone():
@@ -97,16 +94,23 @@ def _merge(source: Database, own: Database) -> list[int]:
     return added
 
 
+def _versions(source: Database, ids: range) -> list[rows.Version]:
+    sql = f"SELECT {rows.COLUMNS} FROM versions v JOIN entries e ON e.number = v.entry WHERE v.id BETWEEN ? AND ?"
+    with source.reading() as connection:
+        return list(map(rows.sound_version, connection.execute(f"{sql} ORDER BY v.id", [ids[0], ids[-1]])))
+
+
 def _readable(source: Database, ids: range) -> list[rows.Version]:
-    sql = (
-        "SELECT e.uid, v.uid, revision, saved, reason, record FROM versions v"
-        " JOIN entries e ON e.number = v.entry WHERE v.id BETWEEN ? AND ? ORDER BY v.id"
-    )
     try:
-        with source.reading() as connection:
-            versions = [rows.Version(*row) for row in connection.execute(sql, [ids[0], ids[-1]])]
-        for version in versions:
-            rows.parsed(version.record, version.entry_uid)
+        return _versions(source, ids)
     except Damaged:
         return [version for one in ids for version in _readable(source, range(one, one + 1))] if len(ids) > 1 else []
-    return versions
+
+
+def _steps(database: Database) -> list[range]:
+    """The versions' ids, a few at a time, so that others can save in between."""
+    with database.reading() as connection:
+        (last,) = connection.execute("SELECT coalesce(max(id), 0) FROM versions").fetchone()
+    if last and last > database.path.stat().st_size:
+        raise database.damaged("it counts more versions than it can hold")
+    return [range(start, start + VERSIONS_A_STEP) for start in range(1, last + 1, VERSIONS_A_STEP)]

@@ -5,6 +5,7 @@ rollback journal is used, not its write-ahead log: the one file is then the whol
 disk with no byte to spare.
 """
 
+import os
 import secrets
 import sqlite3
 from collections.abc import Iterator
@@ -50,6 +51,8 @@ class Database:
     def verify(self) -> None:
         with self._connected() as connection:
             (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
+            if os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK):  # it is worded as a write
+                connection.execute("INSERT INTO search (search) VALUES ('integrity-check')")
         if verdict != "ok":
             raise self.damaged(verdict.splitlines()[-1])
 
@@ -118,6 +121,8 @@ class Database:
     def _explained(self, error: sqlite3.DatabaseError) -> JournalError:
         match getattr(error, "sqlite_errorcode", 0) & 0xFF:
             case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
+                return self.damaged(error)
+            case sqlite3.SQLITE_ERROR if str(error).startswith(("no such table", "no such column", "invalid fts5")):
                 return self.damaged(error)
             case sqlite3.SQLITE_BUSY:
                 cause = "Another program is holding it. Try again when that has finished."

@@ -34,7 +34,8 @@ MIGRATIONS: dict[int, list[str]] = {
             revision INTEGER NOT NULL,
             saved TEXT NOT NULL,
             reason TEXT NOT NULL,
-            record TEXT NOT NULL
+            record TEXT NOT NULL,
+            crc INTEGER NOT NULL
         )""",
         "CREATE INDEX versions_by_entry ON versions (entry, revision, saved, uid)",
         "CREATE TABLE photos (sha256 TEXT PRIMARY KEY, content BLOB NOT NULL)",

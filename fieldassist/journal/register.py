@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from fieldassist.errors import InstallError
 from fieldassist.journal.errors import WhichRow
 from fieldassist.journal.records import SavedAnswer, SavedLabel, SavedLine, SavedSource, Spray, checked
-from fieldassist.knowledge.records import Fact, LabelUse
+from fieldassist.knowledge.records import LabelUse
 from fieldassist.knowledge.schema import name_of
 from fieldassist.safety.labels import label_text
 from fieldassist.text import listed, name_key
@@ -67,13 +67,15 @@ class Labels:
         lines, heading = [], ""
         for line in answer.lines:
             heading = line.heading or heading
-            if not (stale.intersection(line.citations) or self._names_a_barred_product(line)):
+            if stale.isdisjoint(line.citations) and self._register.permits(line.text):
                 lines.append(line.model_copy(update={"heading": heading}))
                 heading = ""
         notices = ["Some advice is left out: a product in it is not offered now, or its label has changed."]
         notices *= len(lines) < len(answer.lines)
         if answer.snapshot not in ("", self._version):
             notices.append("The knowledge has been updated since this advice was given. Ask again before spraying.")
+        if any(cited.label for cited in answer.sources):
+            notices += self._register.notices()
         return lines, notices
 
     @property
@@ -86,9 +88,6 @@ class Labels:
         if not (use := self._register.row(cited.id)) or self._register.standing(use) != "authorised":
             return True
         return _REGISTER_DATE.sub("", label_text(use)) != _REGISTER_DATE.sub("", cited.label)
-
-    def _names_a_barred_product(self, line: SavedLine) -> bool:
-        return not self._register.allows(Fact("", "", "treated with", "", line.text, ""))
 
     def _named(self, typed: str, kind: str, crop: str = "") -> str:
         """Our name for an alias. Anything else stays as typed."""

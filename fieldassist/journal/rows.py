@@ -4,19 +4,19 @@ import json
 import math
 import sqlite3
 import uuid
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from fieldassist.errors import first_fault
 from fieldassist.journal.errors import Damaged, JournalError
 from fieldassist.journal.records import FIELD_KINDS, RECORD, Entry, Kind, Record, Spray, field_key, searched_text
 from fieldassist.journal.times import day_start
 from fieldassist.text import base_form, words
 
 MOST_TERMS = 30
-_COLUMNS = "e.number, e.uid, v.revision, v.saved, v.reason, v.record"
+COLUMNS = "e.number, v.crc, e.uid, v.uid, v.revision, v.saved, v.reason, v.record"
 # Where two copies of a journal corrected one entry, both settle on the same version.
 _NEWEST_FIRST = "revision DESC, saved DESC, v.uid DESC"
 
@@ -43,6 +43,11 @@ class Version(NamedTuple):
     reason: str
     record: str
 
+    @property
+    def crc(self) -> int:
+        """SQLite would not notice one flipped bit in a text, and 14 days might read as 4."""
+        return zlib.crc32("\n".join(map(str, self)).encode())
+
 
 def seconds(moment: datetime) -> int:
     return math.ceil(moment.timestamp())
@@ -56,12 +61,12 @@ def new_version(connection: sqlite3.Connection, record: Record, earlier: Entry |
 
 def add_version(connection: sqlite3.Connection, new: Version) -> Entry:
     entry_uid, uid, revision, saved, reason, stored = new
-    record = parsed(stored, entry_uid)
+    record = RECORD.validate_json(stored)
     connection.execute("INSERT OR IGNORE INTO entries (uid) VALUES (?)", [entry_uid])
     number: int = connection.execute("SELECT number FROM entries WHERE uid = ?", [entry_uid]).fetchone()[0]
     version = connection.execute(
-        "INSERT INTO versions (uid, entry, revision, saved, reason, record) VALUES (?, ?, ?, ?, ?, ?)",
-        [uid, number, revision, saved, reason, stored],
+        "INSERT INTO versions (uid, entry, revision, saved, reason, record, crc) VALUES (?, ?, ?, ?, ?, ?, ?)",
+        [uid, number, revision, saved, reason, stored, new.crc],
     ).lastrowid
     # With base forms after the words as typed, "tomatoes" finds "tomato" and so does "tomatoe".
     found = [word.text for word in words(" ".join(searched_text(record)))]
@@ -85,7 +90,7 @@ def entry(connection: sqlite3.Connection, number: int) -> Entry:
 
 def versions(connection: sqlite3.Connection, number: int) -> list[Entry]:
     """Newest first."""
-    sql = f"SELECT {_COLUMNS} FROM entries e JOIN versions v ON v.entry = e.number WHERE e.number = ?"
+    sql = f"SELECT {COLUMNS} FROM entries e JOIN versions v ON v.entry = e.number WHERE e.number = ?"
     found = connection.execute(f"{sql} ORDER BY {_NEWEST_FIRST}", [number]).fetchall() if 0 < number < 2**63 else []
     if not found:
         raise JournalError(f"The journal has no entry {number}.")
@@ -95,7 +100,7 @@ def versions(connection: sqlite3.Connection, number: int) -> list[Entry]:
 def entries(connection: sqlite3.Connection, wanted: Sequence[int]) -> list[Entry]:
     """In the order given."""
     sql = (
-        f"SELECT {_COLUMNS} FROM json_each(?) wanted CROSS JOIN entries e ON e.number = wanted.value"
+        f"SELECT {COLUMNS} FROM json_each(?) wanted CROSS JOIN entries e ON e.number = wanted.value"
         " CROSS JOIN versions v ON v.id = e.version ORDER BY wanted.key"
     )
     return list(map(_entry, connection.execute(sql, [json.dumps(list(wanted))])))
@@ -130,13 +135,14 @@ def _terms(text: str) -> Iterator[str]:
             yield f'({phrase} OR "{" ".join(map(base_form, found))}")'
 
 
-def _entry(row: tuple[int, str, int, str, str, str]) -> Entry:
-    number, uid, revision, saved, reason, stored = row
-    return Entry(number, uid, revision, datetime.fromisoformat(saved), reason, parsed(stored, number))
+def sound_version(row: Sequence[Any]) -> Version:
+    """From a row of `COLUMNS`."""
+    number, crc, *stored = row
+    if (version := Version(*stored)).crc != crc:
+        raise Damaged(f"Entry {number} is damaged. `fieldassist journal restore BACKUP` mends it from a backup.")
+    return version
 
 
-def parsed(stored: str, name: object) -> Record:
-    try:
-        return RECORD.validate_json(stored)
-    except ValueError as error:
-        raise Damaged(f"Entry {name} is damaged ({first_fault(error)}). Restore a backup.") from error
+def _entry(row: Sequence[Any]) -> Entry:
+    uid, _, revision, saved, reason, stored = sound_version(row)
+    return Entry(row[0], uid, revision, datetime.fromisoformat(saved), reason, RECORD.validate_json(stored))

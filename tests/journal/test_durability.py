@@ -208,7 +208,7 @@ def test_what_is_no_sound_backup_is_refused(journal, tmp_path):
     ("sound", "spoilt", "kept"),
     [
         (b"SQLite format", b"?????? ??????", ["backed up"]),
-        (b'"note":"unlucky"', b'"note":\xffunlucky"', ["backed up", "later"]),
+        (b'"note":"unlucky"', b'"note":"unlucks"', ["backed up", "later"]),
         (b"IDAT", b"idat", ["backed up", "unlucky", "later"]),
     ],
 )
