@@ -2,9 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from fieldassist.text import name_key, words
 from fieldassist.understanding.request import Request
+
+if TYPE_CHECKING:  # Pillow is loaded only for a photo
+    from fieldassist.photos.sighting import Sighting
 
 _REPLIES = {
     "not sure": (
@@ -31,6 +35,7 @@ class Conversation:
     last: Request | None = None
     options: dict[str, Request] = field(default_factory=dict)  # each reply on offer, and what it would ask
     awaiting_reply: bool = False
+    sightings: Sequence["Sighting"] = ()  # of the last photos, which follow-ups may ask about
 
     def chosen(self, reply: str) -> Request | None:
         label = picked(reply, list(self.options))
