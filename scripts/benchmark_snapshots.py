@@ -31,25 +31,47 @@ import numpy as np
 
 from fieldassist import Assistant
 from fieldassist.answering.retrieval import candidate_paths
+from fieldassist.catalogue import Catalogue
 from fieldassist.home import Current, Home
-from fieldassist.knowledge.base import prepare_cache
+from fieldassist.knowledge.cache import fill_cache
+from fieldassist.knowledge.changes import changes
 from fieldassist.knowledge.schema import RELATIONS, SENTENCE_KINDS, kind_of, name_of
 from fieldassist.knowledge.snapshot import MANIFEST, Snapshot
 from fieldassist.models.encoder import Encoder
 from fieldassist.models.pack import Pack
 from kg_snapshot.build import write_snapshot
-from kg_snapshot.mapping import Mapping
 from kg_snapshot.sources import STARTER
 from kg_snapshot.tables import compile_sources
 
 Figures = dict[str, Any]
 FACT_HEADER = ("crop", "subject", "relation", "object", "text", "part", "caution", "source")
-LABEL_HEADER = ("product", "registration", "actives", "crop", "target", "rate", "pre-harvest interval", "conditions")
-REGISTER = Mapping(
-    file="register.csv",
-    decimal=".",
-    values={"country": "France", "source": "ANSES E-Phy, through Ekylibre"},
-    declare={"crop": "crop", "target": "problem"},
+# E-Phy's headers, and Ekylibre's for the same cells.
+USE_HEADER = {
+    "numero AMM": "product_id",
+    "nom produit": "name",
+    "Substances actives": "",
+    "identifiant usage": "ephy_usage_phrase",
+    "etat usage": "state",
+    "dose retenue": "dose_quantity",
+    "dose retenue unite": "dose_unit_name",
+    "delai avant recolte jour": "pre_harvest_delay",
+    "nombre max d'application": "applications_count",
+    "stade cultural min (BBCH)": "development_stage_min",
+    "stade cultural max (BBCH)": "development_stage_max",
+    "date fin utilisation": "",
+    "condition emploi": "usage_conditions",
+    "ZNT aquatique (en m)": "untreated_buffer_aquatic",
+    "ZNT arthropodes non cibles (en m)": "untreated_buffer_arthropod",
+    "ZNT plantes non cibles (en m)": "untreated_buffer_plants",
+}
+LABEL_QUESTIONS = (
+    "How do I control weeds in wheat?",
+    "What can I spray for downy mildew on grapes?",
+    "Can I use Costar WG on tomato?",
+    "Can I use sulphur on grapes?",
+    "Is Rogor Plus still allowed?",
+    "Can I use Zorbex on maize?",
+    "How much Costar WG for a 15 litre knapsack on cabbage at 400 L/ha?",
 )
 QUESTIONS = (
     "How do I control late blight in potato?",
@@ -76,26 +98,18 @@ def copies(facts: int) -> Iterator[Sequence[str]]:
 
 
 def register(data: Path) -> Iterator[Sequence[str]]:
-    """For scale only: withdrawn uses stay, names are kept apart from the starter's, and odd doses are left blank."""
+    """Ekylibre's copy of all uses, in the shape of the export. For scale only: it has filled in blank intervals."""
 
     def table(name: str) -> list[dict[str, str]]:
         with gzip.open(data / "knowledge" / "registers" / f"ekylibre_{name}.csv.gz", "rt", encoding="utf-8") as file:
             return list(csv.DictReader(file))
 
-    products = {product["id"]: product for product in table("products")}
+    names = {product["id"]: product["name"] for product in table("products")}
     for use in table("usages"):
-        product, dose, unit = products[use["product_id"]], use["dose_quantity"], use["dose_unit_name"]
-        days = use["pre_harvest_delay"].strip("PD")
-        yield (
-            product["name"],
-            product["id"],
-            product["active_compounds"].strip('{"}').replace('","', "; "),
-            f"{use['crop_label_fra'] or 'Autre'} (France)",
-            f"{use['target_name_label_fra'] or 'Autre'} (France)",
-            f"{float(dose):.10g} {unit}" if dose and "/" in unit else "",
-            f"{days} days" if days.isdigit() else "",
-            f"Use {use['id']}. {use['usage_conditions']}"[:2000],
-        )
+        use["name"], use["pre_harvest_delay"] = names[use["product_id"]], use["pre_harvest_delay"].strip("PD")
+        use["state"] = "Retrait" if use["state"] == "withdrawn" else "Autorisé"
+        if use["ephy_usage_phrase"]:
+            yield [use.get(column, "") for column in USE_HEADER.values()]
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterator[Sequence[str]]) -> None:
@@ -106,7 +120,9 @@ def write_table(path: Path, header: Sequence[str], rows: Iterator[Sequence[str]]
 def prepare(work: Path, size: str, data: Path) -> Figures:
     shutil.copytree(STARTER, work / "starter")
     if size == "register":
-        write_table(work / "register.csv", LABEL_HEADER, register(data))
+        write_table(work / "register.csv", list(USE_HEADER), register(data))
+        for name in ("produits_utf8.csv", "substance_active_utf8.csv"):
+            shutil.copyfile(data / "knowledge" / "registers" / name, work / name)
     elif size != "starter":
         write_table(work / "copies.csv", FACT_HEADER, copies(int(size)))
     return {}
@@ -124,7 +140,7 @@ def built(work: Path, name: str, *, stand_in: bool) -> int:
     def noise(encoder: Encoder, texts: Sequence[str]) -> Any:
         return random.standard_normal((len(texts), encoder.config.width), np.float32) / 20
 
-    tables = compile_sources([work / "starter", *work.glob("*.csv")], [REGISTER])
+    tables = compile_sources([work / "starter", *sorted(work.glob("*.csv"))])
     pack = Pack(home.pack_folder(home.current().pack), home.stamps)
     reuse = [work / "first.snapshot", *[home.snapshot_file(home.current().snapshot)] * stand_in]
     with mock.patch.object(Encoder, "embed", noise) if stand_in else nullcontext():
@@ -160,7 +176,7 @@ def install(work: Path) -> Figures:
     snapshot.verify()
     home.snapshot_file(snapshot.manifest.id).parent.mkdir(parents=True)
     shutil.copyfile(snapshot.path, home.snapshot_file(snapshot.manifest.id))
-    folder = prepare_cache(home.cache, snapshot)
+    folder = fill_cache(home.cache, snapshot)
     home.make_current(Current(pack=own.current().pack, snapshot=snapshot.manifest.id))
     return {"cache MB": sum(path.stat().st_size for path in folder.iterdir()) / 1e6}
 
@@ -190,7 +206,27 @@ def retrieve(work: Path) -> Figures:
     return medians | {f"{name} p95 ms": statistics.quantiles(taken, n=20)[-1] for name, taken in times.items()}
 
 
-STAGES = {stage.__name__: stage for stage in (build, rebuild, install, answer, retrieve)}
+def labels(work: Path) -> Figures:
+    """Questions on products, each asked once, so that no cache helps."""
+    assistant = Assistant(Home(work / "home", Home.locate().models))
+    assistant.ask(QUESTIONS[1], facts_only=True)
+    times = [assistant.ask(question, facts_only=True).timings_ms["total"] for question in LABEL_QUESTIONS]
+    began = time.perf_counter()
+    Catalogue(assistant)
+    return {"median ms": statistics.median(times), "slowest ms": max(times), "catalogue s": time.perf_counter() - began}
+
+
+def diff(work: Path) -> Figures:
+    """After the rebuild's one edit, and against the starter, which shares no label row."""
+    own, figures = Home.locate(), {}
+    for name, other in {"edit": work / "second.snapshot", "whole": own.snapshot_file(own.current().snapshot)}.items():
+        began = time.perf_counter()
+        figures[f"{name} lines"] = float(len(changes(Snapshot(other), Snapshot(work / "first.snapshot"))))
+        figures[f"{name} s"] = time.perf_counter() - began
+    return figures
+
+
+STAGES = {stage.__name__: stage for stage in (build, rebuild, install, answer, retrieve, labels, diff)}
 
 
 def timed(stage: Callable[..., Figures], *arguments: object) -> Figures:

@@ -1,46 +1,17 @@
 """A snapshot made ready for questions: its graph, names and vectors, from a cache that can be rebuilt."""
 
 import functools
-import shutil
 from pathlib import Path
 
-from filelock import FileLock
-
-from fieldassist.files import sha256_of, write_atomically
 from fieldassist.knowledge import graph, vectors
+from fieldassist.knowledge.cache import GRAPH, cache_folder, prepare_cache
 from fieldassist.knowledge.lexicon import Lexicon
-from fieldassist.knowledge.records import Fact, LabelUse, Name
+from fieldassist.knowledge.records import Name
 from fieldassist.knowledge.schema import entity, name_of
 from fieldassist.knowledge.snapshot import Snapshot
 from fieldassist.models.encoder import Encoder
 
-CACHE_LAYOUT = 4  # raise it when the graph's tables or Kùzu's version change
-GRAPH = "graph.kuzu"
-
-
-def cache_folder(cache: Path, snapshot: Snapshot) -> Path:
-    return cache / "graphs" / f"{snapshot.manifest.id}-{CACHE_LAYOUT}"
-
-
-def prepare_cache(cache: Path, snapshot: Snapshot) -> Path:
-    """Kùzu gives wrong rows from a damaged file without complaint, so the files are hashed at every start."""
-    folder = cache_folder(cache, snapshot)
-    checksums = folder / "checksums"
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_suffix(".lock")):
-        if checksums.is_file() and checksums.read_bytes() == _checksums(folder):
-            return folder
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(exist_ok=True)
-        graph.create(folder / GRAPH, snapshot.rows("facts", Fact), snapshot.rows("labels", LabelUse))
-        vectors.create(folder, snapshot)
-        write_atomically(checksums, _checksums(folder))
-    return folder
-
-
-def _checksums(folder: Path) -> bytes:
-    hashes = [sha256_of(folder / name) for name in (GRAPH, vectors.INDEX) if (folder / name).is_file()]
-    return " ".join([*hashes, *(str(path.stat().st_size) for path in folder.glob(vectors.VECTORS))]).encode()
+__all__ = ["Knowledge", "cache_folder", "prepare_cache"]
 
 
 class Knowledge:

@@ -17,12 +17,13 @@ _UNDER_100 = rf"(?:(?:{'|'.join(_TENS)})(?:[ -](?:{'|'.join(_SMALL[1:10])})\b)?|
 _UNDER_1000 = rf"(?:(?:{_UNDER_100} |a )?hundred\b(?: (?:and )?{_UNDER_100})?|{_UNDER_100})"
 _SPELT = rf"\b(?:(?:{_UNDER_1000} |a )?thousand\b(?: (?:and )?{_UNDER_1000})?|{_UNDER_1000})"
 _DIGIT = rf"(?:{'|'.join(_SMALL[:10])})\b"
-_PARTS = {"half": Fraction(1, 2), "quarter": Fraction(1, 4), "quarters": Fraction(1, 4), "third": Fraction(1, 3)}
-_PART = rf"(?:{_UNDER_100}[ -]|a )?(?:{'|'.join(_PARTS)})\b"
-NUMBER = (
-    rf"(?:(?:(?:\d+|{_SPELT}) and |\b){_PART}(?: of)?(?: an?\b)?|(?:\d+[ -])?\d+/\d+|\d+(?: \d{{3}}(?!\d))*(?:[.,]\d+)*"
-    rf"|\.\d+|(?:{_SPELT} |\b)point(?: {_DIGIT})+|{_SPELT})"
+_PARTS = {"half": 2, "third": 3, "thirds": 3, "quarter": 4, "quarters": 4}
+# Patterns stay text until they are used: compiling them all would slow every start.
+_FRACTION = (
+    rf"\b(?:(?P<whole>\d+) and )?(?:(?P<count>[123]|a)[ -](?P<part>{'|'.join(_PARTS)})|(?P<part>half|quarter))\b"
 )
+_HAS_WORDS = regex.compile(rf"\b(?:{'|'.join([*_WORDS, *_PARTS])}|hundred|thousand)\b")
+NUMBER = r"(?:(?:\d+[ -])?\d+/\d+|\d+(?: \d{3}(?!\d))*(?:[.,]\d+)*|\.\d+)"
 
 
 class MeasureError(FieldassistError):
@@ -38,24 +39,40 @@ class TwoReadings(MeasureError):
 
 
 def plain(text: str) -> str:
-    """In lower case, with ASCII digits, dashes and fractions: 1½ m² is 1 1/2 m2."""
-    text = unicodedata.normalize("NFKC", regex.sub(r"(?=[¼-¾⅐-⅞])", " ", text)).lower()
-    text = regex.sub(r"\d", lambda digit: str(unicodedata.decimal(digit[0])), text)
-    return " ".join(text.translate(str.maketrans("⁄–—−~’٫", "/----'.")).split())
+    """In lower case, with ASCII digits, dashes and fractions: "1½ m²" and "one and a half m2" are "1 1/2 m2"."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", regex.sub(r"(?=[¼-¾⅐-⅞])", " ", text))
+        text = regex.sub(r"\d", lambda digit: str(unicodedata.decimal(digit[0])), text)
+    text = " ".join(text.lower().translate(str.maketrans("⁄–—−~’٫", "/----'.")).split())
+    if not _HAS_WORDS.search(text):
+        return text
+    text = regex.sub(
+        rf"(?:(?P<whole>{_SPELT}) |\b)point(?: (?P<digit>{_DIGIT}))+|(?P<whole>{_SPELT})", _in_digits, text
+    )
+    return regex.sub(rf"{_FRACTION}(?: of)?(?: an?\b)?", _as_fraction, text)
+
+
+def _in_digits(found: regex.Match[str]) -> str:
+    decimals = "".join(str(_WORDS[digit]) for digit in found.captures("digit"))
+    return _apart(found, f"{_spelt(regex.split('[ -]', found['whole'] or ''))}{decimals and '.'}{decimals}")
+
+
+def _as_fraction(found: regex.Match[str]) -> str:
+    fraction = f"{(found['count'] or '1').replace('a', '1')}/{_PARTS[found['part']]}"
+    return _apart(found, f"{found['whole']} {fraction}" if found["whole"] else fraction)
+
+
+def _apart(found: regex.Match[str], digits: str) -> str:
+    """ "2 hundred" must not become 2 100, nor "4 half litres" 4 1/2."""
+    return f"x {digits}" if regex.search(r"\d[ -]$", found.string[: found.start()]) else digits
 
 
 def read_number(text: str, *, points: bool = False) -> Fraction:
-    """Text that matches NUMBER. With `points`, a point is known to be the decimal mark, as in a label row."""
-    if found := regex.fullmatch(rf"(?:(.+) and )?({_PART})(?: of)?(?: an?)?", text):
-        *count, part = regex.split("[ -]", found[2])
-        return (read_number(found[1]) if found[1] else 0) + (_spelt(count) or 1) * _PARTS[part]
+    """Plain text that matches NUMBER. With `points`, a point is known to be the decimal mark, as in a label row."""
     if found := regex.fullmatch(r"(?:(\d+)[ -])?(\d+)/(\d+)", text):
         if not 0 < int(found[2]) < int(found[3]) <= 16:  # 15/20 is two numbers
             raise MeasureError(f'"{text}" is not one number.')
         return int(found[1] or 0) + Fraction(int(found[2]), int(found[3]))
-    if text[0].isalpha():
-        whole, _, digits = text.partition("point")
-        return _spelt(regex.split("[ -]", whole)) + Fraction(f"0.{''.join(str(_WORDS[d]) for d in digits.split())}0")
     return _written(text, points)
 
 

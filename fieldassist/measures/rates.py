@@ -25,7 +25,7 @@ _OF_WHAT = r"(?: (?:of )?(?:water|product|spray|mix)| d'eau)?"
 PER = r"(?: ?/ ?| (?:per|par|an?|each|every|(?:in|to|for)(?: each| every| an?)?) )"
 RATE = rf"{_SPAN}[ -]?(?P<unit>{UNIT})\.?{_OF_WHAT}{PER}(?:(?P<count>{NUMBER})[ -]?)?(?P<basis>{UNIT}){_OF_WHAT}"
 PERCENT = rf"{_SPAN} ?(?:%|per ?cent\b)(?: ?\(?(?P<by>[vw])/v\)?)?"
-_SHORT_FORMS = {r"(?<=\d ?)gpa$": " gal/acre", r"/ ?a$": "/acre", r"[ .·](ha|l)-1$": r"/\1"}
+_SHORT_FORMS = {r"(?<=\d) ?gpa$": " gal/acre", r"/ ?a$": "/acre", r"[ .·](ha|l)-1$": r"/\1"}
 
 
 @dataclass(frozen=True)

@@ -129,6 +129,12 @@ def system_named(text: str) -> System | None:
     return named[0] if len(named) == 1 else None
 
 
+def local_units(*texts: str) -> set[str]:
+    """Those of no fixed size that the texts name."""
+    found = regex.findall(rf"(?<!\p{{L}}|per ){_LOCALS}\b|(?<=per )(?!cent){_LOCALS}\b", " ".join(texts).lower())
+    return {unit.removesuffix("s") for unit in found}
+
+
 def read_unit(typed: str, customs: Customs) -> Unit:
     """Text that matches UNIT."""
     for spelling, unit in _FIXED.items():

@@ -114,8 +114,10 @@ class Register:
         return self.bans.named_in(product) or (bool(own) and all(map(self.bans.covers, own)))
 
     def allows(self, fact: Fact) -> bool:
-        """No fact may name a banned active or its product, and no advice a product that may not be offered."""
-        text = fact.full_text
+        return self.permits(fact.full_text, advice=is_advice(fact.relation))
+
+    def permits(self, text: str, *, advice: bool = True) -> bool:
+        """No text may name a banned active or its product, and no advice a product that may not be offered."""
         if self.bans.named_in(text):
             return False
         found = words(text) if self._countries else []
@@ -123,7 +125,7 @@ class Register:
             if reads_as_name(text, found, mention, self._is_word):
                 rows = self._graph.label_rows(name_key(name_of(mention.entities[0])))
                 own = [use for use in rows if use.country == self.country]
-                if any(map(self.bans.covers, rows)) or (own and is_advice(fact.relation) and not self.offered(own)):
+                if any(map(self.bans.covers, rows)) or (own and advice and not self.offered(own)):
                     return False
         return True
 

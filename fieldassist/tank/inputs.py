@@ -19,10 +19,12 @@ from fieldassist.measures.units import (
     NeedsCustom,
     System,
     bounded,
+    local_units,
     read_amount,
     system_named,
 )
 from fieldassist.tank.order import Order, TankError, Unclear
+from fieldassist.text import listed
 
 TANKS = (Fraction(1, 10), 50_000)  # litres
 LARGEST_AREA = 10**9  # square metres
@@ -40,6 +42,8 @@ _USUAL_UNITS = {
     "water": ("L/ha", "L/acre", "US gal/acre"),
     "local_area": ("m²", "ha", "acres"),
 }
+_HEDGE = regex.compile(r"\b(?:it is|it's|its|about|around|roughly|here) | here$")
+_EQUALS = regex.compile(r" ?[=] ?| (?:is|are|equals?|makes?|per|to|in) ")
 _SYSTEMS: dict[str, System] = {"us": "US", "imperial": "imperial"}
 _FORMS: dict[str, Form] = {"liquid": "liquid", "solid": "solid"}
 _CHOICES = {"system": list[str](_SYSTEMS.values()), "form": list[str](_FORMS.values())}
@@ -53,8 +57,10 @@ class Inputs:
                 raise self.asking(field, f"Is it {' or '.join(_CHOICES[field])}?", _CHOICES[field])
         named = system_named(" ; ".join(text[:200] for text in (order.rate, order.tank, order.water)))
         self._customs = Customs(_SYSTEMS.get(order.system.lower(), named), _FORMS.get(order.form.lower()))
-        if order.local_area:
-            self._customs = replace(self._customs, local_area=self._amount("local_area", "area").size)
+        if len(local := local_units(order.rate, order.area, order.water)) > 1:
+            raise TankError(f"Use one local unit of area, not {listed(sorted(local))}; or use m², ha or acres.")
+        if local and order.local_area:
+            self._customs = replace(self._customs, local_area=self._local_area(*local))
 
     def asking(self, field: str, question: str, values: Sequence[str] = ()) -> Unclear:
         return Unclear(question, field, self.order.offering(field, dict(zip(values, values, strict=True))))
@@ -113,6 +119,18 @@ class Inputs:
                 "so I cannot work out a tank from it. Follow the label."
             )
         return rate
+
+    def _local_area(self, unit: str) -> Fraction:
+        """From "2500 m2", or from "4 bighas = 1 acre" either way round."""
+        with self._reading("local_area"):
+            typed = _HEDGE.sub("", bounded(self.order.local_area))
+            sides = [side if regex.match(rf"{NUMBER}|an? ", side) else f"1 {side}" for side in _EQUALS.split(typed)]
+            amounts = [read_amount(side, replace(self._customs, local_area=Fraction(1))) for side in sides]
+            counts = [amount.number for amount in amounts if amount.unit.name == unit] or [Fraction(1)]
+            sizes = [amount for side, amount in zip(sides, amounts, strict=True) if not local_units(side)]
+            if len(sizes) != 1 or sizes[0].unit.kind != "area" or len(amounts) > 1 + (unit in local_units(typed)):
+                raise MeasureError(f'"{self.order.local_area}" is not the size of a {unit}.')
+        return sizes[0].size / counts[0]
 
     def _amount(self, field: str, *kinds: str) -> Amount:
         with self._reading(field):

@@ -14,6 +14,8 @@ def continued(request: Request, conversation: Conversation, names_crop: bool, na
     only_names = request.intent == "followup" or (
         conversation.awaiting_reply and request.intent in ("overview", "crop_facts") and names_crop != names_problem
     )
+    if request.products and request.intent == "followup" and not (names_crop or names_problem):
+        return replace(request, intent="product", topics=last.topics if last else request.topics)
     if last is None or (request.intent == "followup" and not (names_crop or names_problem or request.doubt)):
         alone = "overview" if names_problem else "crop_facts" if names_crop else "other"
         return replace(request, intent=alone) if request.intent == "followup" else request
@@ -26,6 +28,8 @@ def continued(request: Request, conversation: Conversation, names_crop: bool, na
         elif last.intent == "diagnose":
             problems, last = [""], replace(last, replies=())
         topics = dict.fromkeys(Topic(crop, problem) for crop in crops for problem in problems)
+        if request.products:
+            last = replace(last, intent="product", products=request.products, question=request.question, order=None)
         return replace(last.about(*topics), doubt=request.doubt, notes=request.notes)
     if request.intent == "diagnose" == last.intent and conversation.awaiting_reply and not names_crop:
         return replace(last.about(*last.topics), signs=last.signs + request.signs, absent=last.absent + request.absent)
@@ -33,7 +37,8 @@ def continued(request: Request, conversation: Conversation, names_crop: bool, na
         if last.intent == "diagnose" and conversation.awaiting_reply and not names_crop:
             return last.about(*last.topics)  # there is nothing to treat until it is known what it is
         earlier = last.on_crop(request.topics[0].crop) if names_crop else last
-        return replace(request, topics=earlier.topics)
+        same = request.intent == "product" and points_back and not request.products  # "when can we pick after it?"
+        return replace(request, topics=earlier.topics, products=last.products if same else request.products)
     if request.intent == "compare" and points_back and len(request.topics) == 1 and not names_crop:
         return replace(request, topics=(last.topics[0], Topic(last.topics[0].crop, request.topics[0].problem)))
     return request

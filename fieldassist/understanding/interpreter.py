@@ -21,7 +21,7 @@ from fieldassist.understanding.diagnosis import described
 from fieldassist.understanding.followups import continued
 from fieldassist.understanding.planner import KIND_WORDS
 from fieldassist.understanding.problems import ProblemResolver, problem_mentions, problem_phrases
-from fieldassist.understanding.products import asks_about_label, named_products
+from fieldassist.understanding.products import asks_about_label, named_products, without_false_names
 from fieldassist.understanding.reading import NEAR_ENOUGH, Reader
 from fieldassist.understanding.request import ABOUT_A_PROBLEM, PROBLEM_INTENTS, Doubt, Request, Topic
 from fieldassist.understanding.tanks import measured, tank_request
@@ -51,6 +51,8 @@ class Interpreter:
             return chosen
         lexicon = self._knowledge.lexicon
         reading = self.read(text)
+        products = named_products(lexicon, reading, self.resolver.is_word)
+        reading = without_false_names(lexicon, reading, products)
         crop_names = lexicon.scan(reading.words, ["crop"])
         problem_names = problem_mentions(lexicon, reading, crop_names)
         named = self.crops.find(reading, crop_names, problem_names)
@@ -58,7 +60,6 @@ class Interpreter:
         varieties = [
             found for found in lexicon.scan(reading.words, ["variety"]) if not reading.roles(found.words) & {"symptom"}
         ]
-        products = named_products(lexicon, reading, self.resolver.is_word)
         signs, absent = described(reading)
         intent = self._intent(reading, phrases, named)
         whole_signs = [found for found in problem_names if signs == (reading.quote(found.words),) and not absent]

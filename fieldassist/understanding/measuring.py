@@ -20,14 +20,16 @@ _ROUGHLY = Customs("US", "liquid", Fraction(2000), points=True)  # to sort measu
 _LEAD = rf"(?<![\p{{L}}\d.,/])(?:{NUMBER} ?(?:-|to|or|x|×|by) ?|(?<!\S)-(?=\d))?"
 _AMOUNT = rf"(?P<amount>{_LEAD}{NUMBER}[ -]?(?P<unit>{UNIT})|\b(?P<one>an?) (?P<unit>{UNIT}))"
 _LAND = rf"(?P<land>(?:{NUMBER}[ -]?|an? )(?P<unit>{UNIT}))"
-_COVERS = regex.compile(rf"(?:(?P<count>{NUMBER}) )?\b{CONTAINERS} (?:covers?|does|treats|sprays) (?:about )?{_LAND}")
-_TANKS_OF = regex.compile(rf"(?P<tanks>{NUMBER} {SPRAYERS}s?) of {_AMOUNT}(?: each)?")
-_RATE = regex.compile(rf"{_LEAD}{RATE}")
-_PERCENT = regex.compile(rf"{_LEAD}{PERCENT}")
-_GPA = regex.compile(rf"{_LEAD}{NUMBER} ?gpa\b")
-_AMOUNTS = regex.compile(_AMOUNT)
+# These are slow to compile, so that waits for their first use.
+_COVERS = rf"(?:(?P<count>{NUMBER}) )?\b{CONTAINERS} (?:covers?|does|treats|sprays) (?:about )?{_LAND}"
+_TANKS_OF = rf"(?P<tanks>{NUMBER} {SPRAYERS}s?) of {_AMOUNT}(?: each)?"
+_RATE = rf"{_LEAD}{RATE}"
+_PERCENT = rf"{_LEAD}{PERCENT}"
+_GPA = rf"{_LEAD}{NUMBER} ?gpa\b"
+_UNUSED = r"(?!1(?![\d.,/]))\d[\d.,/]*(?<=\d)(?: ?\p{L}+)?"  # "one" is more often a pronoun
 _EACH = regex.compile(r"\b(?:per|each|every) (?P<unit>lit(?:re|er)|l|gal(?:lon)?)\b")
 _WATER_BEFORE = regex.compile(r"\b(?:water|volume|output|calibrated)(?: (?:rate|volume|is|of|at|to))*:? $")
+_WATER_AFTER = regex.compile(r" (?:of )?(?:spray )?(?:water|volume)\b")
 _RATE_BEFORE = regex.compile(r"\b(?:rate|dose|dosage)(?: (?:is|of))*:? $")
 _ACTIVE = regex.compile(r"\ba\.? ?i\b|\bactive (?:ingredient|substance)")
 
@@ -49,20 +51,20 @@ class _Picker:
     def measures(self) -> Measures:
         if _ACTIVE.search(self._text):  # a rate of active is not a rate of product
             self._found["rate"].append("a rate of active ingredient")
-        self._text = _TANKS_OF.sub(self._tanks_of, self._text)
+        self._text = regex.sub(_TANKS_OF, self._tanks_of, self._text)
         self._take(_COVERS, self._cover)
         self._take(_GPA, lambda found: {"water": found[0]})
         self._take(_RATE, self._rate)
         self._take(_PERCENT, lambda found: {"rate": found[0]})
-        self._take(_AMOUNTS, self._amount)
+        self._take(_AMOUNT, self._amount)
         if "tank" not in self._found:
             self._take(_EACH, lambda found: {"tank": f"1 {found['unit']}"})
         fields = {field: " or ".join(dict.fromkeys(values)) for field, values in self._found.items()}
-        return Measures(fields, regex.findall(r"\d[\d.,]*(?<=\d) ?\p{L}*", self._text))
+        return Measures(fields, regex.findall(_UNUSED, self._text))
 
-    def _take(self, pattern: regex.Pattern[str], sort: Callable[[regex.Match[str]], dict[str, str]]) -> None:
+    def _take(self, pattern: str | regex.Pattern[str], sort: Callable[[regex.Match[str]], dict[str, str]]) -> None:
         at = 0
-        while found := pattern.search(self._text, at):
+        while found := regex.search(pattern, self._text, pos=at):
             fields = sort(found)
             for field, value in fields.items():
                 self._found[field].append(value)
@@ -96,14 +98,8 @@ class _Picker:
         if kind == "area":
             return {"water": typed} if basis == "tanks" and not loose else {}
         whole = {"area": base} if loose and found["count"] else {}
-        if (
-            "water" in typed
-            or regex.match(r" (?:of )?(?:spray )?(?:water|volume)\b", after)
-            or _WATER_BEFORE.search(before)
-        ):
-            if kind in ("volume", "tanks") and "product" not in typed:
-                return {"water": typed} | whole
-        if kind == "tanks":
+        called_water = "water" in typed or _WATER_AFTER.match(after) or _WATER_BEFORE.search(before)
+        if kind == "tanks" or (called_water and kind == "volume" and "product" not in typed):
             return {"water": typed} | whole
         if "product" in typed or _RATE_BEFORE.search(before) or regex.match(f" of {PRODUCT}", after) or kind == "mass":
             return {"rate": typed} | whole
@@ -116,7 +112,7 @@ class _Picker:
         if kind == "area":
             return {"area": typed}
         if kind == "tanks":
-            return {"area": typed} if found["unit"].endswith("s") else {}
+            return {"area": typed} if regex.search(r"s$|/|0\.", typed) else {}
         if found["one"] and not regex.search("lit|gal", found["unit"]):
             return {}
         if regex.match(rf" (?:\p{{L}}+ )?{CONTAINERS}", after) and not after.startswith((" product", " per", " in")):
@@ -126,7 +122,7 @@ class _Picker:
         return {"tank": typed} if kind == "volume" and self._litres(typed) >= LEAST_TANK else {}
 
     def _has_tank(self, rest: str) -> bool:
-        amounts = _AMOUNTS.finditer(_RATE.sub("|", rest))
+        amounts = regex.finditer(_AMOUNT, regex.sub(_RATE, "|", rest))
         return "tank" in self._found or any("tank" in self._amount(found) for found in amounts)
 
     def _litres(self, typed: str) -> Fraction:

@@ -1,16 +1,19 @@
 """The products and actives that a question names, and whether it asks about their labels."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import regex
 
 from fieldassist.knowledge.lexicon import Lexicon, Mention
 from fieldassist.knowledge.products import product_mentions, reads_as_name, same_name
 from fieldassist.knowledge.schema import kind_of, name_of
+from fieldassist.measures.numbers import NUMBER
 from fieldassist.measures.units import UNIT
 from fieldassist.models.classifier import Reading, overlap
 from fieldassist.safety.pesticides import actives_in
 from fieldassist.text import FUNCTION_WORDS, fold, name_key
+from fieldassist.understanding.measuring import CONTAINERS
 
 _LABEL_WORDS = regex.compile(
     r"\b(?:use|using|spray\w*|appl\w+|dos\w+|rate|label|interval|phi|rei|re-?ent\w+|harvest\w*|pick\w*|wait\w*|buffer"
@@ -20,8 +23,12 @@ _MIXING = regex.compile(
     r"\b(?:mix\w*|combin\w+|blend\w*)\b.*\b(?:with|and)\b(?! (?:\S+ ){0,3}water)|\b(?:together|compatib\w+|same tank)\b"
 )
 _BEFORE_A_NAME = regex.compile(r"\b(?:use|using|spray|spraying|apply|mix|much|(?:dose|dosage|rate|ml|grams?) of) $")
+_BEFORE_ANOTHER = regex.compile(r"(?:\b(?:with|and|or|plus|than|instead of|use|mix|spray)|[+,&]) ?$")
+_SIZE = rf"{NUMBER}[ -]?{UNIT}"
+_MEASURE = rf"{_SIZE}|(?:{UNIT}|{CONTAINERS}|water|[\d\s.,-]+)$"
+_UNIT = rf"(?i)(?:{NUMBER} ?)?(?:{UNIT}|{CONTAINERS})"
 _FORMULATION = r"(?:ec|sc|sl|sp|sg|se|wp|wg|wdg|cs|od|ew|df|dc|fs|ws|zc|gr)\b"
-_STRENGTH = regex.compile(rf" ?(?:\d+(?:\.\d+)? ?%? ?)?{_FORMULATION}| \d+(?![\d.,/-]*+ ?(?:{UNIT}|%|[a-z]*s\b))")
+_STRENGTH = rf" ?(?:\d+(?:\.\d+)? ?%? ?)?{_FORMULATION}| \d+(?![\d.,/-]*+ ?(?:{UNIT}|%|[a-z]*s\b))"
 _REGISTRATION = regex.compile(r" \(registration [^()]+\)")
 _SISTERS = frozenset("gold plus super max extra xtra pro ultra forte duo top star flo".split())
 
@@ -39,12 +46,40 @@ def named_products(lexicon: Lexicon, reading: Reading, is_word: Callable[[str], 
             exact = same_name(typed, known) or kind_of(mention.entities[0]) == "active"
             found[known if exact else typed + ")" * ("(registration" in typed)] = stretch
     for span in reading.tagged("product"):
-        if not others.issuperset(span.words) and not any(overlap(span.words, taken) for taken in found.values()):
-            found[reading.quote(span.words)] = span.words
+        typed, start = reading.quote(span.words), reading.words[span.words[0]].start
+        if others.issuperset(span.words) or any(overlap(span.words, taken) for taken in found.values()):
+            continue
+        measure = regex.match(_MEASURE, typed.lower()) or (span.words[0] in others and typed.islower())
+        if not measure and (not found or _BEFORE_ANOTHER.search(reading.text[:start].lower()) or span.words[0] < 2):
+            stretch = _without_measure(reading, span.words)
+            found[reading.quote(stretch)] = stretch
     for active in actives_in(reading.text):
         if not any(name_key(active) in name_key(reading.quote(taken)) for taken in found.values()):
             found[active] = range(0)
     return found
+
+
+def without_false_names(lexicon: Lexicon, reading: Reading, products: dict[str, range]) -> Reading:
+    """The classifier knows no register, and may take a product, a unit or a sprayer for a crop or a pest."""
+    if not (products or any(word.text.isdigit() for word in reading.words)):
+        return reading
+    known = [stretch for name, stretch in products.items() if lexicon.lookup(name_key(name), ["product"])]
+    spans = [
+        span
+        for span in reading.spans
+        if span.role not in ("crop", "problem", "symptom")
+        or not (
+            any(set(span.words) <= set(stretch) for stretch in known)
+            or regex.fullmatch(_UNIT, reading.quote(span.words))
+        )
+    ]
+    return replace(reading, spans=spans)
+
+
+def _without_measure(reading: Reading, stretch: range) -> range:
+    """The classifier may run on from a name into "15 litres"."""
+    rests = ((at, reading.text[reading.words[at].start :].lower()) for at in stretch[1:])
+    return range(stretch.start, next((at for at, rest in rests if regex.match(_SIZE, rest)), stretch.stop))
 
 
 def asks_about_label(text: str) -> bool:
@@ -69,7 +104,7 @@ def _whole(reading: Reading, stretch: range, others: set[int]) -> range:
     words, stop = reading.words, stretch.stop
     while stop < len(words) and stop not in others:
         rest, word = reading.text[words[stop - 1].end :], words[stop]
-        if found := _REGISTRATION.match(rest) or _STRENGTH.match(rest.lower()):
+        if found := _REGISTRATION.match(rest) or regex.match(_STRENGTH, rest.lower()):
             stop = sum(later.start < words[stop - 1].end + found.end() for later in words)
         elif rest[0] == " " and word.text not in FUNCTION_WORDS and word.text.isalpha() and _runs_on(reading, stop):
             stop += 1

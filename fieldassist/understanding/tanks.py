@@ -1,10 +1,12 @@
 """Recognises questions for the tank calculator by rules, and carries an order through the replies to it."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import regex
 
+from fieldassist.measures.numbers import NUMBER, plain
+from fieldassist.measures.units import local_units
 from fieldassist.models.classifier import Reading
 from fieldassist.tank import Order
 from fieldassist.text import fold, listed
@@ -15,7 +17,7 @@ from fieldassist.understanding.request import Request, Topic
 LONGEST = 100  # words. A longer text tells a story, and its numbers are not an order
 SHORT_REPLY = 8
 _HINT = regex.compile(
-    r"\d|\b(?:tank|knap|back ?pack|pump|sprayer|drum|lit(?:re|er)|gal|acre|hectare|bigha|kanal|square)"
+    r"\d|\b(?:tank|knap|back ?pack|pump|sprayer|drum|lit(?:re|er)|gal(?:lon)?s?\b|acre|hectare|bigha|kanal|square)"
 )
 _CONTAINER = regex.compile(rf"\b(?!spray\b(?! (?:tank|pump))|load|fill|boom|drone){CONTAINERS}")
 _QUANTITY = regex.compile(r"\b(?:how (?:much|many)|dos(?:e|age)|quantity|amount|rate|dilut\w+|calculat\w+|kitn[ai])\b")
@@ -53,7 +55,7 @@ def tank_request(request: Request, measures: Measures, last: Request | None) -> 
     if not whole:
         return None
     request = replace(request, intent="tank", order=Order(**measures.fields), notes=notes)
-    if last and last.products and not (request.products or "rate" in measures.fields):
+    if last and last.products and not request.products:
         request = replace(request, products=last.products[:1] if len(last.products) == 1 else ())
     if last and last.topics[0].crop and not str(topic) and request.products in ((), last.products):
         request = replace(request, topics=last.topics[:1])
@@ -75,7 +77,7 @@ def _carried_on(last: Request, request: Request, order: Order) -> Request:
 def _is_for_tank(reading: Reading, measures: Measures, products: int, last: Request | None) -> bool:
     """`products` counts those named. One from the question before will do, too."""
     text, fields = fold(reading.text), measures.fields
-    if len(reading.words) > LONGEST or products > 1 or (not products and _ELSE.search(text)):
+    if not _HINT.search(text) or len(reading.words) > LONGEST or products > 1 or (not products and _ELSE.search(text)):
         return False
     container, quantity = bool(_CONTAINER.search(text)), bool(_QUANTITY.search(text))
     if asks_about_mixing(text) and not (quantity or "rate" in fields):
@@ -95,12 +97,14 @@ def _replied(last: Request, reading: Reading, measures: Measures) -> Order | Non
     assert last.order
     asked, fields = last.topics[0].asked, dict(measures.fields)
     if asked in _MEASURED and len(reading.words) <= SHORT_REPLY:
-        if asked == "local_area" and (size := regex.split(r"=|\b(?:is|equals?)\b", reading.text)[-1].strip()):
-            fields = {asked: measures_in(size).fields.get("area", size)} if fields or measures.unused else {}
+        if asked == "local_area" and (fields or reading.text[:1].isdigit() or measures.unused):
+            fields = {asked: reading.text}
         elif asked not in fields and len(fields) == 1 and _fits(asked, *fields):
             fields = {asked: fields.popitem()[1]}
-        elif not fields and measures.unused:
+        elif not fields and (measures.unused or regex.fullmatch(NUMBER, plain(reading.text))):
             fields = {asked: reading.text}
+    if "local_area" not in fields and local_units(*fields.values()) - local_units(*astuple(last.order)):
+        fields["local_area"] = ""  # it was another unit's size
     return replace(last.order, **fields) if fields else None
 
 

@@ -10,14 +10,15 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from fieldassist.knowledge import graph
-from fieldassist.knowledge.base import Knowledge, cache_folder
+from fieldassist.knowledge.base import Knowledge
+from fieldassist.knowledge.cache import cache_folder
 from fieldassist.knowledge.changes import changes
 from fieldassist.knowledge.records import Fact, LabelUse, Tables
 from fieldassist.knowledge.snapshot import MANIFEST
 from fieldassist.models.encoder import Encoder
 from fieldassist.text import one_line
-from kg_snapshot.build import LARGEST_PART, cut
 from kg_snapshot.facts import LAST_RANK, stable_id
+from kg_snapshot.parts import LARGEST_PART, cut
 
 HEADER = "crop|subject|relation|object|reviewed|action|replaces|source\n"
 HOSTILE = [
@@ -117,7 +118,7 @@ def test_hostile_text_survives_from_source_to_graph(author, build, pack):
     with closing(knowledge.graph):
         found = knowledge.graph.facts_of("problem:rot", "symptom")
         assert [(fact.text, fact.caution, fact.source) for fact in found] == [(text,) * 3 for text in HOSTILE]
-        assert [use.conditions for use in knowledge.graph.label_uses("potato")] == HOSTILE
+        assert [use.conditions for use in knowledge.graph.label_uses("Kenya", "potato")] == HOSTILE
 
 
 @settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -129,7 +130,7 @@ def test_any_line_of_text_survives_the_graph(tmp_path_factory, texts):
     with closing(graph.Graph(path)) as opened:
         for fact in facts:
             assert opened.facts(fact.subject, fact.crop) == opened.facts_into(fact.object, fact.relation) == [fact]
-            assert opened.label_uses(fact.crop) == [LabelUse(*[fact.text] * 12)]
+            assert opened.label_uses(fact.text, fact.crop) == [LabelUse(*[fact.text] * 12)]
 
 
 @pytest.mark.parametrize("name", ["vectors.bin", "index.npy", "graph.kuzu"])

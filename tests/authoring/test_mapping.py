@@ -74,15 +74,6 @@ def test_the_chinese_graph_builds(author, data):
     assert Name("根腐病", "problem:草莓根腐病", "草莓") in tables.names
 
 
-def test_the_french_register_gives_its_authorised_uses(author, data):
-    path = data / "knowledge" / "registers" / "usages_des_produits_autorises_utf8.sample.csv"
-    labels = author.compile(path, mapping=example("ephy.toml")).labels
-    assert len(labels) == path.read_text(encoding="utf-8").count(";Autorisé;")
-    use = next(use for use in labels if (use.product, use.crop) == ("APPLAUD STAR", "Rosier"))
-    assert (use.rate, use.pre_harvest_interval) == ("1.0 L/ha", "")
-    assert "at most 3 applications" in use.conditions
-
-
 def test_ecocrop_shows_its_backward_ranges(author, data):
     faults = author.faults(data / "knowledge" / "ecocrop.csv", mapping=example("ecocrop.toml"))
     assert sorted(faults) == [49, 530, 616, 934]
