@@ -8,7 +8,7 @@ from unittest.mock import patch
 import numpy as np
 from figures import mean_with_interval, row
 from nearest_facts import Task, tasks
-from peers import LLAMA_LOOKUP, LlamaCpp, LlamaServer
+from peers import LlamaCpp, LlamaServer
 from timing import ratios, spread
 
 from fieldassist import Assistant, Done, Facts
@@ -50,7 +50,7 @@ def llama_reply(server: LlamaServer, chat: Chat, task: Task) -> Reply:
 def beside_llama(assistant: Assistant, llama: LlamaCpp, warm_up: str, cases: list[dict[str, Any]]) -> None:
     # By another assistant, so that ours meets each question for the first time when it is timed.
     made, chat = tasks(Assistant(assistant.home), cases), assistant.contexts.writer.decoder.chat
-    with llama.server(*LLAMA_LOOKUP) as server:
+    with llama.server() as server:  # with these prompts, lookup decoding only slows it
         assistant.ask(warm_up)
         server([*made[0].prompt[:32], *chat.encode(warm_up)], 8)
         turns = [(our_reply(assistant, task.question), llama_reply(server, chat, task)) for task in made]
