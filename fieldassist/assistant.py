@@ -2,11 +2,11 @@
 
 import functools
 import time
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from fieldassist.answer import Answer, Done, Event, Facts, Understood
 from fieldassist.answering.outline import Enquiry, Line, Outline, notice
@@ -31,13 +31,21 @@ from fieldassist.tank import Mix, Order, calculate
 from fieldassist.text import mostly_latin, one_line
 from fieldassist.understanding.conversation import Conversation
 from fieldassist.understanding.interpreter import Interpreter
+from fieldassist.understanding.photo_context import context_of_photos, leaves_photos
 from fieldassist.understanding.reading import LONGEST_QUESTION, cleaned
+from fieldassist.understanding.request import Request
+
+if TYPE_CHECKING:
+    from fieldassist.answering.photographs import Examiner
+
+BARE_PHOTO_QUESTION = "What is wrong with this plant?"
 
 
 class Parts(NamedTuple):
     current: Current
     settings: Settings
     pack: Pack
+    snapshot: Snapshot
     knowledge: Knowledge
     interpreter: Interpreter
     router: Router
@@ -71,21 +79,23 @@ class Assistant:
 
     def ask(
         self,
-        question: str,
+        question: str = "",
         *,
         crop: str | None = None,
+        photos: Sequence[str | Path] = (),
         facts_only: bool = False,
         conversation: Conversation | None = None,
     ) -> Answer:
-        *_, done = self.stream(question, crop=crop, facts_only=facts_only, conversation=conversation)
+        *_, done = self.stream(question, crop=crop, photos=photos, facts_only=facts_only, conversation=conversation)
         assert isinstance(done, Done)
         return done.answer
 
     def stream(
         self,
-        question: str,
+        question: str = "",
         *,
         crop: str | None = None,
+        photos: Sequence[str | Path] = (),
         facts_only: bool = False,
         conversation: Conversation | None = None,
     ) -> Generator[Event, None, None]:
@@ -94,18 +104,21 @@ class Assistant:
         if self.is_emergency(question):
             yield from _emergency(question, self._emergency_settings(), watch)
             return
-        text, current_crop = cleaned(question), one_line(crop or "")[:200]
+        text = BARE_PHOTO_QUESTION if photos and not question.strip(" \n?") else cleaned(question)
+        current_crop = one_line(crop or "")[:200]
         with watch.stage("load"):
             self.refresh()
             parts = self.parts
         pack, knowledge, interpreter, router = parts.pack, parts.knowledge, parts.interpreter, parts.router
         with watch.stage("understand"):
-            request = interpreter.interpret(text, current_crop, conversation)
+            request = interpreter.interpret(
+                text, current_crop, context_of_photos(conversation) if photos else conversation
+            )
         if request.intent == "exposure":
             yield from _emergency(question, self.settings, watch)
             return
+        request, outline = self._outline(request, photos, conversation, bool(current_crop), watch)
         with watch.stage("retrieve"):
-            outline = router.outline(request, request.topics[0].crop if current_crop else "")
             # A ban covers every fact that names the active, wherever it would be shown.
             blocks = [
                 block
@@ -114,7 +127,7 @@ class Assistant:
                 or all(router.register.allows(cited) for cited in block.cites if isinstance(cited, Fact))
             ]
         topics = tuple(outline.settled) or request.topics
-        crop = topics[0].crop or None
+        crop = topics[0].crop or outline.crop or None
         use_decoder = (
             not facts_only and mostly_latin(request.question) and any(isinstance(block, Enquiry) for block in blocks)
         )
@@ -142,6 +155,7 @@ class Assistant:
             candidates=outline.candidates,
             count=outline.count,
             options=list(outline.options),
+            photos=outline.photos,
             facts=transcript.facts,
             sentences=transcript.sentences,
             paths=transcript.paths,
@@ -173,6 +187,7 @@ class Assistant:
         if parts := self.__dict__.pop("parts", None):
             parts.knowledge.graph.close()
         self.__dict__.pop("contexts", None)
+        self.__dict__.pop("examiner", None)
         self._lease.close()
 
     @property
@@ -196,6 +211,7 @@ class Assistant:
             current,
             settings,
             pack,
+            snapshot,
             knowledge,
             interpreter,
             Router(knowledge, interpreter.resolver, with_bans, self.home.latest_date),
@@ -204,6 +220,41 @@ class Assistant:
     @functools.cached_property
     def contexts(self) -> Contexts:
         return best_contexts(self.parts.pack)
+
+    @functools.cached_property
+    def examiner(self) -> "Examiner":
+        from fieldassist.answering.photographs import Examiner  # with Pillow, which other questions need not wait for
+
+        parts = self.parts
+        return Examiner(
+            parts.snapshot,
+            parts.pack,
+            parts.knowledge,
+            parts.interpreter.resolver,
+            parts.router,
+            parts.settings.adviser,
+        )
+
+    def _outline(
+        self,
+        request: Request,
+        photos: Sequence[str | Path],
+        conversation: Conversation,
+        has_crop: bool,
+        watch: _Stopwatch,
+    ) -> tuple[Request, Outline]:
+        current_crop = request.topics[0].crop if has_crop else ""
+        if photos:
+            with watch.stage("load"):
+                examiner = self.examiner
+            with watch.stage("look"):
+                conversation.sightings = examiner.sight([photos] if isinstance(photos, str) else photos)
+        elif leaves_photos(request, conversation):
+            conversation.sightings = ()
+        with watch.stage("retrieve"):
+            if photos or (conversation.sightings and request.intent == "diagnose"):
+                return self.examiner.outline(request, conversation.sightings, current_crop)
+            return request, self.parts.router.outline(request, current_crop)
 
     def _emergency_settings(self) -> Settings:
         """Not even a damaged settings file may stand before the emergency advice."""

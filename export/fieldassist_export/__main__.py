@@ -10,6 +10,7 @@ from typing import get_args
 from fieldassist.errors import FieldassistError
 from fieldassist_export.decoder_graph import Precision
 from fieldassist_export.packing import PackBuilder
+from fieldassist_export.photos.export import add_photo_towers
 from fieldassist_export.vlm.export import add_vlm
 
 
@@ -35,6 +36,7 @@ def main() -> None:
         if options.decoder:
             builder.add_encoder(options.encoder)
             builder.add_classifier()
+            add_photo_towers(builder, gpu=bool(options.gpu_decoder))
             builder.add_decoder(options.decoder, "cpu", options.precision)
         if options.gpu_decoder:
             builder.add_decoder(options.gpu_decoder, "cuda", "fp16")

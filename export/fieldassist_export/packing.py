@@ -30,7 +30,7 @@ class PackBuilder:
         self._parts: dict[str, dict[Provider, Variant]] = {}
 
     @functools.cached_property
-    def _starter(self) -> Tables:
+    def starter(self) -> Tables:
         return compile_sources([STARTER])
 
     def add_encoder(self, source: str) -> None:
@@ -45,8 +45,8 @@ class PackBuilder:
 
         def build(folder: Path) -> parity.Report:
             bert.export_encoder(load().merge_and_unload() if tuned else model, checkpoint, folder, tuned=tuned)
-            texts = [fact.full_text for fact in self._starter.facts[::150]]
-            texts += [*samples.sample_questions(self._starter, 100), "水稻稻瘟病怎么防治", " ".join(texts)]
+            texts = [fact.full_text for fact in self.starter.facts[::150]]
+            texts += [*samples.sample_questions(self.starter, 100), "水稻稻瘟病怎么防治", " ".join(texts)]
             return parity.gate(source, parity.measure_encoder(model, checkpoint, folder, texts), parity.ENCODER)
 
         self.add("encoder", "cpu", checkpoint, model, "fp32", build)
@@ -57,7 +57,7 @@ class PackBuilder:
 
         def build(folder: Path) -> parity.Report:
             classifier.export(base, folder)
-            questions = samples.sample_questions(self._starter, PARITY_QUESTIONS)
+            questions = samples.sample_questions(self.starter, PARITY_QUESTIONS)
             return parity.gate("The classifier", classifier.measure_parity(model, folder, questions), parity.CLASSIFIER)
 
         self.add("classifier", "cpu", base, model, "fp32", build)
@@ -69,7 +69,7 @@ class PackBuilder:
         encoder = self._parts["encoder"]["cpu"]
 
         def build(folder: Path) -> parity.Report:
-            real = samples.decoder_samples(self._starter)
+            real = samples.decoder_samples(self.starter)
             calibration, unseen = real[:CALIBRATION_SAMPLES], real[CALIBRATION_SAMPLES:]
             decoder.export(model, checkpoint, precision, Encoder(self._folder / encoder.folder), calibration, folder)
             limits = parity.FULL_PRECISION if precision == "fp32" else parity.REDUCED_PRECISION

@@ -62,7 +62,7 @@ class Diagnostician:
         opening = f'On {crop}, "{vague}" may mean:' if vague else f"Problems on record for {crop}:"
         lines: list[Line | Enquiry] = [Line("title", opening)]
         for number, problem in enumerate(problems[:MOST_OPTIONS], start=1):
-            lines.append(_option(number, name_of(problem), signs.get(problem)))
+            lines.append(option(number, name_of(problem), signs.get(problem)))
         if others := problems[MOST_OPTIONS:]:
             lines.append(notice(f"Also: {', '.join(map(name_of, others[:40]))}{', …' * (len(others) > 40)}."))
         asked = "Is it this one?" if len(problems) == 1 else "Which one is it?"
@@ -76,7 +76,7 @@ class Diagnostician:
     def _sure(self, leader: Ranked, crop: str) -> Outline:
         outline = self._adviser.about(leader.problem, crop, "control")
         name = name_of(leader.problem)
-        opening = [Line("title", f"Most likely {name} on {crop} ({_percent(leader.probability)})")]
+        opening = [Line("title", f"Most likely {name} on {crop} ({percent(leader.probability)})")]
         opening += [quoted(sign, "Check for these signs") for sign in leader.signs[:2]]
         lookalikes = [
             fact for fact in self._knowledge.graph.facts(leader.problem, crop) if fact.relation == "looks like"
@@ -90,17 +90,12 @@ class Diagnostician:
         lines: list[Line | Enquiry] = [Line("title", f"I am not sure what this is on {crop}. The likeliest are:")]
         options = {}
         for number, rival in enumerate(rivals, start=1):
-            lines.append(_option(number, f"{name_of(rival.problem)} ({_percent(rival.probability)})", rival.signs[0]))
+            lines.append(option(number, f"{name_of(rival.problem)} ({percent(rival.probability)})", rival.signs[0]))
             settled = request.about(Topic(crop, rival.problem))
             options[name_of(rival.problem)] = replace(settled, intent="control", detail="")
-        leaders = {rival.problem for rival in rivals}
-        contrasts: dict[frozenset[str], Fact] = {}
-        for fact in self._knowledge.graph.problem_facts(crop, ["looks like"]):
-            if {fact.subject, fact.object} <= leaders:
-                contrasts.setdefault(frozenset((fact.subject, fact.object)), fact)
-        lines += [quoted(fact, "Telling them apart") for fact in contrasts.values()]
+        lines += telling_apart(self._knowledge, crop, {rival.problem for rival in rivals})
         if diagnosis.none_of_these >= rivals[-1].probability:
-            lines.append(notice(f"It may be none of these ({_percent(diagnosis.none_of_these)})."))
+            lines.append(notice(f"It may be none of these ({percent(diagnosis.none_of_these)})."))
         if (sign := diagnosis.telling_sign) and len(request.replies) < MOST_QUESTIONS:
             lines.append(Line("question", f'Do you see this? "{sign.text}" (yes, no or not sure)', [sign]))
             for reply, seen in (("yes", True), ("no", False), ("not sure", None)):
@@ -115,7 +110,15 @@ class Diagnostician:
         return Outline("clarify", lines, options=options, settled=list(request.topics))
 
 
-def _option(number: int, name: str, sign: Fact | None) -> Line:
+def telling_apart(knowledge: Knowledge, crop: str, problems: set[str]) -> list[Line]:
+    contrasts: dict[frozenset[str], Fact] = {}
+    for fact in knowledge.graph.problem_facts(crop, ["looks like"]):
+        if {fact.subject, fact.object} <= problems:
+            contrasts.setdefault(frozenset((fact.subject, fact.object)), fact)
+    return [quoted(fact, "Telling them apart") for fact in contrasts.values()]
+
+
+def option(number: int, name: str, sign: Fact | None) -> Line:
     return Line(
         "option",
         f"{number}. {capitalised(name)}{f': {sign.full_text}' if sign else ''}",
@@ -123,5 +126,5 @@ def _option(number: int, name: str, sign: Fact | None) -> Line:
     )
 
 
-def _percent(probability: float) -> str:
+def percent(probability: float) -> str:
     return f"{min(probability, 0.99):.0%}"

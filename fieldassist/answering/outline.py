@@ -38,6 +38,7 @@ class Outline:
     candidates: list[Candidate] = field(default_factory=list)
     options: dict[str, Request] = field(default_factory=dict)
     count: int | None = None
+    crop: str = ""  # a photo's guess, which is shown but settles nothing
     photos: list[PhotoFinding] = field(default_factory=list)
     settled: list[Topic] = field(default_factory=list)  # what a follow-up's "it" would mean
 

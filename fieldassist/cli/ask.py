@@ -18,6 +18,11 @@ from fieldassist.voice import Heard, Voice
 def ask(
     question: Annotated[list[str] | None, typer.Argument(help="The question.", metavar="QUESTION")] = None,
     crop: Annotated[str | None, typer.Option(help="The crop, where the question names none.")] = None,
+    photos: Annotated[list[Path] | None, typer.Option("--photo", help="A photo of the plant; may be repeated.")] = None,
+    mark: Annotated[
+        Path | None,
+        typer.Option(help="Save here each photo, with the part that decided.", metavar="FOLDER", file_okay=False),
+    ] = None,
     audio: Annotated[Path | None, typer.Option(help="The question, spoken: a WAV, FLAC or Ogg file.")] = None,
     speak: Annotated[bool, typer.Option("--speak", help="Also read the answer aloud.")] = False,
     facts_only: Annotated[bool, typer.Option("--facts-only", help="Quote facts; skip the language model.")] = False,
@@ -33,12 +38,17 @@ def ask(
     \b
     fieldassist ask "How do I control late blight in potato?"
     fieldassist ask --crop wheat "yellow stripes of powder along the leaves"
+    fieldassist ask --photo leaf.jpg --photo underside.jpg "what is this?"
     fieldassist ask --audio question.ogg --speak
     fieldassist ask --batch questions.jsonl --facts-only
     """
     assistant, text = Assistant(), " ".join(question or [])
     if sum(map(bool, (text, audio, batch))) > 1:
         raise typer.BadParameter("give one of a question, --audio and --batch, not both")
+    if batch and photos:
+        raise typer.BadParameter('in a batch, each line names its own "photos"')
+    if mark and not photos:
+        raise typer.BadParameter("--mark goes with --photo")
     if batch and speak:
         raise typer.BadParameter("--speak reads one answer, not a batch")
     if batch and save is not None:
@@ -51,8 +61,9 @@ def ask(
         for answer in answer_batch(assistant, batch, crop, facts_only=facts_only):
             print_json(answer.to_json(explain=explain))
     elif as_json:
-        answer = heard.shown_in(assistant.ask(heard.text, crop=crop, facts_only=facts_only))
+        answer = heard.shown_in(assistant.ask(heard.text, crop=crop, photos=photos or (), facts_only=facts_only))
         print_json(answer.to_json(explain=explain))
+        display.save_marked(answer, mark)
         keep_answers([answer], save, severity, note)
         if speak:
             voice.speak(answer.answer, threading.Event())
@@ -61,10 +72,18 @@ def ask(
         if audio:
             out.print("\n".join([f"Heard: {text}", *map(str, heard.corrections), ""]), style="italic", soft_wrap=True)
         while True:
-            events = assistant.stream(text, crop=crop, facts_only=facts_only, conversation=conversation)
+            events = assistant.stream(
+                text,
+                crop=crop,
+                photos=() if answers else photos or (),
+                facts_only=facts_only,
+                conversation=conversation,
+            )
             answer = display.show_stream(events, preview=not facts_only)
             answers.append(answer)
             display.show_sources(answer)
+            display.show_regions(answer)
+            display.save_marked(answer, mark)
             if explain:
                 display.show_explanation(answer)
             if speak:

@@ -32,13 +32,17 @@ def answer_batch(assistant: Assistant, file: BinaryIO, crop: str | None, *, fact
             if len(content) > LONGEST_LINE:
                 raise QuestionError(f"It is longer than {LONGEST_LINE} bytes.")
             line = BatchLine.model_validate_json(content.decode("utf-8-sig"))
-            if line.photos:
-                raise QuestionError("This release does not read photos.")
             if line.audio and line.question.strip():
                 raise QuestionError("Give a question or audio, not both.")
             heard = voice.transcribe(line.audio, line.crop or crop) if line.audio else Heard(line.question)
             conversation = None if line.conversation is None else conversations[line.conversation]
-            answer = assistant.ask(heard.text, crop=line.crop or crop, facts_only=facts_only, conversation=conversation)
+            answer = assistant.ask(
+                heard.text,
+                crop=line.crop or crop,
+                photos=line.photos or (),
+                facts_only=facts_only,
+                conversation=conversation,
+            )
             yield heard.shown_in(answer)
         except UnicodeDecodeError:
             yield Answer(status="error", question="", answer=f"Line {number}: it is not UTF-8. Save the file as UTF-8.")

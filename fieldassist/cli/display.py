@@ -1,6 +1,7 @@
 """Shows an answer's events in a terminal."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from rich.live import Live
 from rich.table import Table
@@ -8,6 +9,7 @@ from rich.text import Text
 
 from fieldassist.answer import Answer, Done, Event, Facts, Sentence
 from fieldassist.cli.console import err, out, say
+from fieldassist.text import one_line
 
 _STYLES = {"title": "bold", "notice": "italic", "question": "bold cyan"}
 
@@ -52,6 +54,25 @@ def show_sources(answer: Answer) -> None:
     if by_source:
         lines = [f"[{', '.join(numbers)}] {source}" for source, numbers in by_source.items()]
         out.print("\n".join(["", f"Sources ({answer.snapshot}):", *lines]), style="dim", soft_wrap=True)
+
+
+def show_regions(answer: Answer) -> None:
+    for photo in answer.photos:
+        for left, top, right, bottom in photo.regions:
+            row = ("top", "middle", "bottom")[min(2, int(1.5 * (top + bottom)))]
+            column = (" left", "", " right")[min(2, int(1.5 * (left + right)))]
+            place = "the whole photo" if right - left == bottom - top == 1 else f"the {row}{column}"
+            out.print(f"What decided in {one_line(Path(photo.path).name)}: {place}.", style="dim", soft_wrap=True)
+
+
+def save_marked(answer: Answer, folder: Path | None) -> None:
+    if folder:
+        from fieldassist.photos.marking import marked
+
+        folder.mkdir(parents=True, exist_ok=True)
+        for number, photo in enumerate(answer.photos, start=1):
+            marked(photo).save(file := folder / f"{Path(photo.path).stem}-marked-{number}.jpg", quality=90)
+            say(f"Wrote {file}.")
 
 
 def show_explanation(answer: Answer) -> None:

@@ -20,6 +20,7 @@ from fieldassist.knowledge.snapshot import Snapshot
 from fieldassist.models import sessions
 from fieldassist.models.pack import OPTIONAL_PARTS, SPEECH_PARTS, Pack
 from fieldassist.models.stock import kept_speech_folder, whole_pack
+from fieldassist.models.vision import VISION_PART
 from fieldassist.voice import Voice
 
 STARTER_NAME = "starter"
@@ -136,9 +137,10 @@ def _pack(home: Home, recipe: Recipe, chosen: bool) -> Pack:
     if current := home.current_if_any():
         folders.insert(0, home.pack_folder(current.pack))
     for folder in dict.fromkeys(folders):
-        if (pack := whole_pack(folder, but=OPTIONAL_PARTS)) and (not chosen or recipe == Recipe.of(pack)):
+        pack = whole_pack(folder, but=OPTIONAL_PARTS)
+        if pack and pack.has(VISION_PART) and (not chosen or recipe == Recipe.of(pack)):
             return pack
-    say("Exporting the models in a temporary environment. The CPU profile downloads about 1.2 GB (4 GB where")
+    say("Exporting the models in a temporary environment. The CPU profile downloads about 2.7 GB (5.5 GB where")
     say("torch comes with CUDA), and the GPU profile 3.4 GB more. Ctrl+C is safe: the next run resumes.")
     return packs.new_pack(home, recipe)
 
@@ -159,13 +161,19 @@ def _own_snapshot(home: Home, *, even_starter: bool) -> Snapshot | None:
 
 def _snapshot(home: Home, pack: Pack, snapshot: Snapshot | None) -> Snapshot:
     from kg_snapshot.build import write_snapshot
+    from kg_snapshot.photos.building import learnt_files
     from kg_snapshot.sources import STARTER
     from kg_snapshot.tables import compile_sources
 
     if not snapshot:
         built = home.cache / f"{STARTER_NAME}.snapshot"
         snapshot = write_snapshot(
-            compile_sources([STARTER]), pack, built, STARTER_NAME, progress("Encoding the knowledge")
+            compile_sources([STARTER]),
+            pack,
+            built,
+            STARTER_NAME,
+            progress("Encoding the knowledge"),
+            learnt=learnt_files([STARTER]),
         )
     snapshot.verify()
     snapshot.require_encoders(pack)

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from fieldassist.cli import publishing
+from fieldassist.cli import pairs, publishing, teaching
 from fieldassist.cli.console import progress, say
 from fieldassist.files import replacing
 from fieldassist.home import Home
@@ -23,7 +23,10 @@ WARNINGS_IN_A_BUILD = 10
 
 app = typer.Typer(help="Check tables of knowledge, and build and publish snapshots of them.", no_args_is_help=True)
 Sources = Annotated[
-    list[Path], typer.Argument(help="CSV, TSV, XLSX or JSON Lines files, or folders of them.", exists=True)
+    list[Path],
+    typer.Argument(
+        help="CSV, TSV, XLSX or JSON Lines tables, .photos and .counter files, or folders of them.", exists=True
+    ),
 ]
 Starter = Annotated[bool, typer.Option(help="Lay the sources over the starter knowledge.")]
 Mappings = Annotated[
@@ -65,7 +68,7 @@ def check(
     for warning in warnings:
         say(warning, "yellow")
     if questions:
-        _build(tables, "check", questions, [])
+        _build(tables, _learnt(sources, starter), "check", questions, [])
     noted = f" Warnings: {len(warnings)}." if warnings else ""
     print(f"No faults: {len(tables.facts)} facts and {len(tables.labels)} label rows.{noted}")
 
@@ -99,37 +102,53 @@ def build(
         say(warning, "yellow")
     if len(warnings) > WARNINGS_IN_A_BUILD:
         say(f"`fieldassist snapshot check` lists all {len(warnings)} warnings.", "yellow")
-    version = _build(tables, out.stem, questions, reuse or [], out)
+    version = _build(tables, _learnt(sources, starter), out.stem, questions, reuse or [], out)
     say(f"Built {version}. Try it here with: fieldassist setup --snapshot {out}")
 
 
 @app.command()
 def diff(old: SnapshotFile, new: SnapshotFile) -> None:
     """Show what a technician would see change between two snapshots."""
-    lines = changes(Snapshot(old), Snapshot(new))
+    from kg_snapshot.photos.changes import photo_changes
+
+    before, after = Snapshot(old), Snapshot(new)
+    lines = changes(before, after) + photo_changes(before, after)
     for line in lines:
         print(one_line(line))
     say(f"Changes: {len(lines)}." if lines else "No changes.")
 
 
-for command in publishing.COMMANDS:
+for command in (teaching.teach, pairs.pairs, *publishing.COMMANDS):
     app.command()(command)
+
+
+def _learnt(sources: list[Path], starter: bool) -> list[Path]:
+    from kg_snapshot.photos.building import learnt_files
+    from kg_snapshot.sources import STARTER
+
+    return learnt_files([STARTER] * starter + sources)
 
 
 def _compile(sources: list[Path], starter: bool, mappings: list[Path] | None, strict: bool) -> tuple[Tables, list[str]]:
     from kg_snapshot.mapping import read_mappings
+    from kg_snapshot.photos.building import only_learnt
     from kg_snapshot.rows import SourceError
     from kg_snapshot.sources import STARTER
     from kg_snapshot.tables import compile_with_warnings
 
     fitted = [mapping for path in mappings or [] for mapping in read_mappings(path)]
-    tables, warnings = compile_with_warnings([STARTER] * starter + sources, fitted)
+    of_tables = [source for source in sources if not only_learnt(source)]
+    if not (starter or of_tables):
+        raise typer.BadParameter("what was taught from photos needs tables of its crops, or the starter")
+    tables, warnings = compile_with_warnings([STARTER] * starter + of_tables, fitted)
     if strict and warnings:
         raise SourceError(warnings)
     return tables, list(map(str, warnings))
 
 
-def _build(tables: Tables, name: str, questions: Path | None, reuse: list[Path], out: Path | None = None) -> str:
+def _build(
+    tables: Tables, learnt: list[Path], name: str, questions: Path | None, reuse: list[Path], out: Path | None = None
+) -> str:
     """It builds in the cache, so that `out` stays as it was if a question fails, and no encoding is lost."""
     from kg_snapshot.build import write_snapshot
     from kg_snapshot.gate import failures, read_questions
@@ -149,7 +168,7 @@ def _build(tables: Tables, name: str, questions: Path | None, reuse: list[Path],
 
     home.cache.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=home.cache) as scratch:
-        snapshot = write_snapshot(tables, pack, Path(scratch, "built.snapshot"), name, track, earlier)
+        snapshot = write_snapshot(tables, pack, Path(scratch, "built.snapshot"), name, track, earlier, learnt)
         say(f"Sentences encoded: {sum(encoded)}.")
         failed = failures(asked, snapshot, home) if asked else []
         if out and not failed:

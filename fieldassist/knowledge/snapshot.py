@@ -14,13 +14,16 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from fieldassist.errors import InstallError, first_fault
+from fieldassist.errors import InstallError, PhotoError, first_fault
 from fieldassist.files import Sha256, Versioned, parse_versioned
 from fieldassist.models.pack import Pack, PackManifest
 
 MANIFEST = "snapshot.json"
 MEND = "Run `fieldassist setup --snapshot FILE` with a good copy, or `fieldassist setup --starter`."
-Table = Literal["facts", "names", "labels", "vectors", "photo_index", "photo_vectors", "photo_head", "counters"]
+Table = Literal[
+    "facts", "names", "labels", "vectors", "photo_index", "photo_vectors", "photos", "photo_head", "counters"
+]
+VECTOR_TABLES: dict[str, Table] = {"encoder": "vectors", "vision": "photo_vectors"}
 Row = TypeVar("Row")
 
 
@@ -85,6 +88,13 @@ class Snapshot:
                 "or run `fieldassist setup --starter`."
             )
 
+    def require_photos(self) -> None:
+        if "vision" not in self.manifest.encoders:
+            raise PhotoError(
+                f"The knowledge {self.manifest.version} was built without the photo model. "
+                "Run `fieldassist setup`; IT's own snapshot must then be built again."
+            )
+
     def verify(self) -> None:
         for _ in self.contents(self.manifest.parts):
             pass
@@ -99,9 +109,9 @@ class Snapshot:
         except ValidationError as error:
             raise self._damaged(f"{table}: {first_fault(error)}") from error
 
-    def vector_parts(self) -> Iterator[NDArray[Any]]:
-        dtype = vector_dtype(self.manifest.encoders["encoder"].width)
-        for content in self.contents(self._parts("vectors")):
+    def vector_parts(self, encoder: str = "encoder") -> Iterator[NDArray[Any]]:
+        dtype = vector_dtype(self.manifest.encoders[encoder].width)
+        for content in self.parts_of(VECTOR_TABLES[encoder]):
             try:
                 table = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
             except ValueError as error:
@@ -110,10 +120,10 @@ class Snapshot:
                 raise self._damaged("the vectors have the wrong shape")
             yield table
 
-    def vectors(self) -> NDArray[Any]:
+    def vectors(self, encoder: str = "encoder") -> NDArray[Any]:
         """Sorted by key."""
-        empty = np.empty(0, vector_dtype(self.manifest.encoders["encoder"].width))
-        table = np.concatenate([empty, *self.vector_parts()])
+        empty = np.empty(0, vector_dtype(self.manifest.encoders[encoder].width))
+        table = np.concatenate([empty, *self.vector_parts(encoder)])
         return table[np.argsort(table["key"])]
 
     def parts_of(self, table: Table) -> Iterator[bytes]:

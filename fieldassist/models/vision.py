@@ -10,9 +10,12 @@ from PIL import Image
 from tokenizers import Tokenizer
 
 from fieldassist.arrays import Floats, unit_length
-from fieldassist.models.sessions import Session
+from fieldassist.models.pack import Pack
+from fieldassist.models.sessions import CPU, Device, Session, has_gpu
 
+VISION_PART, TEXT_PART = "vision", "photo_text"
 SIDE = 224
+WIDTH = 768
 PATCHES_ACROSS = 14
 LAYERS = (8, 10, 12)  # the middle ones keep the texture of a lesion, which the last has begun to drop
 TEXT_TOKENS = 64
@@ -30,8 +33,16 @@ def pixels(image: Image.Image, box: tuple[float, float, float, float] | None = N
 
 
 class VisionTower:
-    def __init__(self, folder: Path) -> None:
-        self.session = Session(folder / "model.onnx")
+    def __init__(self, folder: Path, device: Device = Device.CPU) -> None:
+        self.session = Session(folder / "model.onnx", device)
+
+    @classmethod
+    def best(cls, pack: Pack) -> "VisionTower":
+        if pack.has(VISION_PART, "cuda") and has_gpu():
+            tower = cls(pack.verified(VISION_PART, "cuda"), Device.BEST)
+            if tower.session.provider != CPU:
+                return tower
+        return cls(pack.verified(VISION_PART))
 
     def encode(self, views: Sequence[Pixels]) -> Features:
         # One view's activations fit the processor's cache, and a batch's do not.
@@ -42,7 +53,7 @@ class VisionTower:
 
 class TextTower:
     def __init__(self, folder: Path) -> None:
-        self.session = Session(folder / "model.onnx")
+        self.session = Session(folder / "model.onnx", Device.CPU)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
 
     def tokens(self, texts: Sequence[str]) -> NDArray[np.int64]:

@@ -7,7 +7,7 @@ HEALTHY = "healthy"
 
 @dataclass(frozen=True, slots=True, order=True)
 class Subject:
-    """With no problem, some plant of the crop. With no crop either, something that is no plant."""
+    """With no problem, some plant of a crop that the graph knows only by name."""
 
     crop: str = ""
     problem: str = ""  # its name in the graph, or HEALTHY
@@ -18,6 +18,9 @@ class Subject:
         )
 
 
+NO_PLANT, ANY_PLANT = Subject(), Subject("", "plant")
+
+
 @dataclass(frozen=True, slots=True)
 class Captioned:
     """A row of the snapshot's photo index. The text tower's vectors of its captions stand in for photos."""
@@ -25,3 +28,7 @@ class Captioned:
     crop: str
     problem: str
     captions: tuple[str, ...]
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.crop, self.problem)

@@ -4,13 +4,14 @@ from collections import defaultdict
 
 from fieldassist.knowledge.records import Fact, Tables
 from fieldassist.knowledge.schema import kind_of, name_of
-from fieldassist.photos.subjects import HEALTHY, Captioned
+from fieldassist.photos.subjects import ANY_PLANT, HEALTHY, Captioned
 
 _NO_PLANT = """a person; a face; a hand; a crowd; a dog; a cat; a cow; a horse; a bird; a wild animal; a car; a tractor;
     a motorcycle; a train; an aeroplane; a boat; a building; a street; a room; a kitchen; a bathroom; furniture; a lamp;
     a cooked meal; a drink; a bottle; a packet; a tool; a machine; a computer; a toy; clothes; a shoe; people playing
     sport; a sign; a page of text; a screenshot; a chart; a drawing; a wall; a floor; cloth; bare soil; stones; the sky;
     the sea; snow; an abstract pattern; random noise; an object"""
+_ANY_PLANT = ("a leaf", "a diseased leaf", "a plant", "a crop in a field", "fruit on a plant", "a tree")
 
 
 def photo_index(tables: Tables) -> list[Captioned]:
@@ -23,6 +24,7 @@ def photo_index(tables: Tables) -> list[Captioned]:
     others = {name_of(name.entity) for name in tables.names if kind_of(name.entity) == "crop"} - covered
     return [
         *(Captioned("", "", (f"a photo of {' '.join(thing.split())}.",)) for thing in _NO_PLANT.split(";")),
+        *(Captioned("", ANY_PLANT.problem, (f"a photo of {thing}.",)) for thing in _ANY_PLANT),
         *(Captioned(crop, "", (f"a photo of a {crop} leaf.",)) for crop in sorted(others)),
         *(Captioned(crop, HEALTHY, (f"a photo of a healthy {crop} leaf.",)) for crop in sorted(covered)),
         *(_problem(crop, name_of(problem), signs[crop, problem] or signs["", problem]) for crop, problem in pairs),

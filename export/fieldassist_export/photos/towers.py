@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import torch
 from onnx import TensorProto
-from transformers import AutoTokenizer
+from tokenizers import Tokenizer
 
 from fieldassist.models.vision import LAYERS, SIDE, TEXT_TOKENS
-from fieldassist_export.checkpoints import Checkpoint
 from fieldassist_export.graph_writer import GraphWriter, ints
 from fieldassist_export.siglip_graph import Tower, TowerPrecision, Typical
 
@@ -53,7 +52,7 @@ def _attention_pool(graph: GraphWriter, tower: Tower, states: str, head: Any) ->
 
 
 @torch.no_grad()
-def write_text(model: Any, checkpoint: Checkpoint, typical: Typical, folder: Path) -> None:
+def write_text(model: Any, loaded: Any, typical: Typical, folder: Path) -> None:
     graph = GraphWriter(folder / "model.onnx")
     tower, width = Tower(graph, model.config, "int8", typical), model.config.hidden_size
     tokens = graph.input("tokens", np.int64, ["texts", TEXT_TOKENS])
@@ -70,8 +69,7 @@ def write_text(model: Any, checkpoint: Checkpoint, typical: Typical, folder: Pat
     graph.op("Identity", vectors, outputs=[graph.output("vectors", np.float32, ["texts", width])])
     graph.save()
 
-    loaded = AutoTokenizer.from_pretrained(checkpoint.folder)
-    tokenizer = loaded.backend_tokenizer
+    tokenizer = Tokenizer.from_str(loaded.backend_tokenizer.to_str())
     tokenizer.enable_truncation(TEXT_TOKENS)
     tokenizer.enable_padding(pad_id=loaded.pad_token_id, pad_token=loaded.pad_token, length=TEXT_TOKENS)
     tokenizer.save(str(folder / "tokenizer.json"), pretty=False)

@@ -1,0 +1,112 @@
+"""Fits the photo classifier in closed form, so that IT needs no torch and teaching takes seconds.
+
+Kernel ridge regression maps an example to its class. Its leave-one-out outputs, which cost nothing more, then fit a
+linear discriminant that puts large and small classes on one footing, and the weights that make the chances honest.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fieldassist.arrays import Floats, softmax
+from fieldassist.photos.head import Classifier, Head, HeadHeader, kernel, standardised
+from fieldassist.photos.index import Index
+from fieldassist.photos.recogniser import Recogniser
+from fieldassist.photos.subjects import Subject
+
+RIDGE = 0.1
+SHRINKAGE = 0.01
+SAME_PHOTO = 0.9  # the standardised cosine of a copy, cropped or saved again
+FEWEST_EXAMPLES = 5
+MOST_EXAMPLES = 8000  # the kernel's memory grows with the square
+DOUBT = 0.02  # of any label: without it, a few easy classes would be called certain
+FOLDS = 5
+Rows = NDArray[np.intp]
+
+
+def duplicate_groups(summaries: Floats) -> Rows:
+    """For each example, the first that is the same photo."""
+    vectors = standardised(summaries, summaries.mean(axis=0), summaries.std(axis=0) + 1e-6)
+    groups = np.arange(len(vectors))
+    for start in range(0, len(vectors), 1000):
+        for row, other in np.argwhere(vectors[start : start + 1000] @ vectors[: start + 1000].T > SAME_PHOTO):
+            pair = groups[[start + row, other]]
+            if pair[0] != pair[1]:
+                groups[groups == pair.max()] = pair.min()
+    return groups
+
+
+def fit(
+    subjects: Sequence[Subject], summaries: Floats, index: Index, rows: Rows, recipe: str = "0" * 64
+) -> Head | None:
+    """On the examples in `rows`. None, unless two classes have enough of them."""
+    by_class = _by_class(subjects, summaries, rows)
+    if len(by_class) < 2:
+        return None
+    classes, counts = list(by_class), np.array(list(map(len, by_class.values())), np.int32)
+    rows, labels = np.concatenate(list(by_class.values())), np.repeat(np.arange(len(counts)), counts)
+    chosen, targets = summaries[rows], np.eye(len(classes), dtype=np.float32)[labels]
+    centre, spread = chosen.mean(axis=0), chosen.std(axis=0) + 1e-6
+    vectors = standardised(chosen, centre, spread)
+    inverse = np.linalg.inv(kernel(vectors @ vectors.T) + np.float32(RIDGE) * np.eye(len(rows), dtype=np.float32))
+    ridge = inverse @ targets
+    left_out = targets - ridge / np.diag(inverse)[:, None]
+    means = targets.T @ left_out / counts[:, None].astype(np.float32)
+    scatter = np.cov((left_out - means[labels]).T)
+    mixing = np.linalg.solve(scatter + SHRINKAGE * np.diag(scatter).mean() * np.eye(len(classes)), means.T)
+    bias = -0.5 * (means.T * mixing).sum(axis=0)
+    captions = index.logits(chosen[:, : chosen.shape[1] // 2])[:, index.places(classes)]
+    scale, caption_weight = _calibrated(np.stack([left_out @ mixing + bias, captions], axis=-1), targets)
+    return Head(
+        HeadHeader(recipe=recipe, classes=classes, caption_weight=caption_weight),
+        *(rows.astype(np.int32), counts, centre, spread, ridge, np.diag(means).clip(min=0.2)),
+        *((scale * weights).astype(np.float32) for weights in (mixing, bias)),
+    )
+
+
+def folds_of(groups: Rows, seed: int = 0) -> Rows:
+    """Copies of one photo share a fold."""
+    return np.asarray(np.random.default_rng(seed).permutation(len(groups))[groups] % FOLDS)
+
+
+def cross_validation(
+    subjects: Sequence[Subject], summaries: Floats, index: Index, folds: Rows
+) -> Iterator[tuple[Recogniser, Rows]]:
+    """For each fold, a recogniser that has not seen it."""
+    known = np.array([subject in index for subject in subjects])
+    for fold in range(FOLDS):
+        head = fit(subjects, summaries, index, np.flatnonzero(known & (folds != fold)))
+        yield Recogniser(index, head and Classifier(head, summaries)), np.flatnonzero(known & (folds == fold))
+
+
+def _by_class(subjects: Sequence[Subject], summaries: Floats, rows: Rows) -> dict[Subject, Rows]:
+    """A photo counts once, and not at all if its copies are labelled differently. The largest classes are thinned."""
+    groups = rows[duplicate_groups(summaries[rows])]
+    labellings = Counter(
+        group for group, _ in {(group, subjects[row]) for group, row in zip(groups, rows, strict=True)}
+    )
+    found: dict[Subject, list[int]] = {}
+    for row in rows[groups == rows]:
+        if labellings[row] == 1:
+            found.setdefault(subjects[row], []).append(row)
+    sizes = np.array(list(map(len, found.values())))
+    most = next((cap for cap in range(sizes.max(initial=0), 0, -1) if sizes.clip(max=cap).sum() <= MOST_EXAMPLES), 0)
+    return {
+        subject: np.array(own)[np.linspace(0, len(own) - 1, min(most, len(own))).astype(int)]
+        for subject, own in sorted(found.items())
+        if len(own) >= FEWEST_EXAMPLES
+    }
+
+
+def _calibrated(scores: NDArray[np.float64], targets: Floats) -> tuple[float, float]:
+    """The weight of each kind of score, [examples, classes, kinds], that makes the labels likeliest."""
+    targets = targets * (1 - DOUBT) + DOUBT * softmax(np.asarray(scores[..., 0] / scores[..., 0].std(), np.float32))
+    weights = np.zeros(2)
+    for _ in range(40):  # Newton's steps, halved since the first ones overshoot
+        chances = softmax(scores @ weights)
+        centred = scores - np.einsum("ec,eck->ek", chances, scores)[:, None]
+        curvature = np.einsum("ec,eck,ecl->kl", chances, centred, centred, optimize=True) + np.eye(2)
+        weights = (weights + 0.5 * np.linalg.solve(curvature, np.einsum("ec,eck->k", targets, centred))).clip(min=0)
+    return float(weights[0]), float(weights[1])
