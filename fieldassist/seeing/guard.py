@@ -29,7 +29,7 @@ _ARTICLES = frozenset("a an one each another single".split())
 _PUNCTUATION = regex.compile(r"""[\p{Latin} ,.;:!'’"()–-]+""")
 # Describing words that can also give an order: "Cover the soil", "Thin them out".
 _ORDER = regex.compile(
-    r"(?:^|[,;:.!(\"–]| -|\b(?:to|and|then|or|but|also|just|do|not|t|can|could|may|might|so|first|next|yes|no))\s*"
+    r"(?:^|[,;:.!(\"–]| -|\b(?:to|and|then|but|also|just|do|not|t|can|could|may|might|so|first|next|yes|no))\s*"
     r"(?:(?:clear|cover|plant|shade|space|stake|trellis|net|weed|mix|place|spread|powder|pot|drop|give|provide|turn|"
     r"grow|separate|change|make|hang|set)\b(?!-| ?$| ?[,.]| (?:is|are|has|have|of|leaves)\b)"
     r"|(?:dry|thin|open|wet|tear|split|top|lower|mark|bare|root|spot|bed)"

@@ -23,7 +23,7 @@ _NOT_OURS = regex.compile(
     r"|fix|save|stop|kill\w*|rid|remov\w+|prun\w+|should|must|need\w*|recommend\w*|advi[cs]e|remed\w+|solution|help"
     r"|products?|chemicals?|medicine|fertili[sz]\w+|irrigat\w+|(?:to|i|we) (?:do|water|plant|sow|put|give)|harvest\w*"
     r"|pick|eat|edible|safe\w*|dos(?:e|es|age)|rates?|intervals?|how (?:much|many|often|long|to|do i|can i)|when"
-    r"|count\w*|number|percent\w*)\b"
+    r"|count\w*|number|percent\w*|suggest|good|bad|spread\w*|surviv\w+|is it (?:in|on|from)|does it(?! look| have))\b"
 )
 _STAGE = regex.compile(
     rf"\b(?:stage|phase)(?: of \w+)? (?:is|are|has|have) {_THIS}\b|\b(?:stage|phase) of (?:growth of )?{_THIS}\b"
@@ -32,6 +32,7 @@ _STAGE = regex.compile(
 )
 _OPEN = regex.compile(
     r"\bwhat (?:else )?(?:(?:(?:do|can|did) )?(?:you|u) (?:see|notice|observe|make out)|(?:is|s) visible|can be seen)\b"
+    rf"|\banything (?:else |unusual |odd )?in {_THIS} {_PHOTO}\b"
     rf"|\bwhat (?:else )?(?:is|s) (?:shown )?in {_THIS} {_PHOTO}\b|\bwhat (?:does|do) {_THIS} {_PHOTO} show"
 )
 _SEEING = regex.compile(

@@ -46,7 +46,9 @@ class Viewer:
 
     def own_count(self, image: Image.Image, things: str) -> int | None:
         """For comparison with the counter: no answer shows it. None where the model gives no number."""
-        said = " ".join(self.reply([image], f"How many {things} are there? Give a very brief answer.", limit=16)).lower()
+        said = " ".join(
+            self.reply([image], f"How many {things} are there? Give a very brief answer.", limit=16)
+        ).lower()
         if not (found := regex.search(r"\b(?:[0-9]+|no|\L<numbers>)\b", said, numbers=_NUMBERS)):
             return None
         return int(found[0]) if found[0].isdigit() else _NUMBERS.index(found[0].replace("no", "zero"))

@@ -142,7 +142,8 @@ NOT_VISUAL = """What disease is this?; What do you see, and what should I spray?
     How many apples do you see?; Describe the symptoms of late blight.; Describe how to treat it.; Is it healthy?
     At what growth stage should I spray?; Can you see what is wrong?; What rate of mancozeb for the spots you see?
     Are there resistant varieties?; What causes the spots?; Is the fruit safe to eat?; What crop is this?; Yes
-    leaves are yellow with brown spots; Describe early blight; How does it spread?; And the stem?; 你看到了什么"""
+    leaves are yellow with brown spots; Describe early blight; How does it spread?; And the stem?; 你看到了什么
+    Does it spread to the fruit?; Is it in the soil?; What do you see? Is Dithane good?"""
 
 
 def test_which_questions_are_visual(knowledge):
