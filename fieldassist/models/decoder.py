@@ -1,6 +1,5 @@
 """The language model: one forward pass over a fixed-size KV cache that is updated in place."""
 
-import contextlib
 import functools
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,9 +9,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from fieldassist.arrays import Flags, Floats
-from fieldassist.errors import InstallError
 from fieldassist.models.chat import Chat
-from fieldassist.models.pack import Pack
 from fieldassist.models.sessions import CPU, Device, Session, StatefulRun
 
 HIDDEN = -1e4  # attention bias of a masked slot; finite in float16
@@ -67,15 +64,6 @@ class Decoder:
     def token_similarity(self, path_vectors: Floats) -> Floats:
         """Each vocabulary token's cosine similarity to the nearest of the paths: [vocabulary]."""
         return self._token_vectors.run({"paths": path_vectors})[0]
-
-
-def load_decoder(pack: Pack, *, gpu: bool) -> Decoder:
-    """The GPU's decoder where CUDA really takes it, else the CPU's."""
-    if gpu and pack.has("decoder", "cuda"):
-        folder = pack.verified("decoder", "cuda")
-        with contextlib.suppress(InstallError):
-            return Decoder(folder, Device.GPU)
-    return Decoder(pack.verified("decoder"))
 
 
 class Context:
@@ -148,5 +136,7 @@ class Context:
         return next((fixed for fixed in PADDED_LENGTHS if self._padded and length <= fixed <= room), None)
 
 
-def _filled(values: Sequence[Number], length: int) -> list[Number | int]:
-    return [*values, *[0] * (length - len(values))]
+def _filled(values: Sequence[Number], length: int) -> list[Number]:
+    filled = list(values)
+    filled += [0] * (length - len(values))
+    return filled

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from fieldassist.arrays import Floats, unit_length
-from fieldassist.models.sessions import CUDA, Session
+from fieldassist.models.sessions import Session
 from fieldassist.models.wordpieces import WordPieces, padded
 
 BATCH_TEXTS = 32
@@ -30,10 +30,6 @@ class Encoder:
     @property
     def provider(self) -> str:
         return self._session.provider
-
-    @property
-    def on_gpu(self) -> bool:
-        return self.provider == CUDA
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """Unit vectors, [texts, width]."""
