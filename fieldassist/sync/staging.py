@@ -12,12 +12,12 @@ from fieldassist.errors import InstallError
 from fieldassist.files import replacing, write_atomically
 from fieldassist.home import Home
 from fieldassist.knowledge import snapshot as snapshots
+from fieldassist.knowledge.cache import prepare_cache
 from fieldassist.knowledge.records import Name
 from fieldassist.knowledge.snapshot import Part, Snapshot, SnapshotManifest
 from fieldassist.models import pack as packs
 from fieldassist.models.pack import Pack, PackManifest
 from fieldassist.models.stock import whole_pack
-from fieldassist.sync.caching import build_cache
 from fieldassist.sync.downloads import Downloads, is_whole
 from fieldassist.sync.errors import Refused
 from fieldassist.sync.releases import Blob, Release, SnapshotIndex, inflate, pack_files, parse
@@ -45,7 +45,7 @@ def stage(home: Home, release: Release, downloads: Downloads, own_packs: Sequenc
             raise Refused("malformed", f"the index is not that of {release.version}.")
         pack_id = _stage_pack(home, release, manifest, downloads, own_packs)
         snapshot = _assemble(home, index, manifest, downloads)
-    build_cache(home, snapshot)
+    prepare_cache(home.cache, snapshot)
     list(snapshot.rows("names", Name))  # the one table that building the cache has not read
     return pack_id, snapshot
 

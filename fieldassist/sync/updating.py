@@ -7,12 +7,12 @@ from pathlib import Path
 
 from fieldassist.errors import FieldassistError, InstallError
 from fieldassist.home import Current, Home
+from fieldassist.knowledge.cache import prepare_cache
 from fieldassist.knowledge.changes import changes
 from fieldassist.knowledge.snapshot import Snapshot
 from fieldassist.models.pack import Pack
 from fieldassist.models.stock import keep_speech, whole_pack
 from fieldassist.settings import read_settings
-from fieldassist.sync.caching import build_cache
 from fieldassist.sync.cleaning import clean_up, downloads_folder
 from fieldassist.sync.downloads import Downloads, Progress, read_manifest
 from fieldassist.sync.releases import Contents, Release
@@ -119,7 +119,7 @@ def _go_back(home: Home, state: State, current: Installed, bans: list[str]) -> S
     for entry in state.earlier(current):
         snapshot = whole_snapshot(home, entry.snapshot)
         if snapshot and whole_pack(home.pack_folder(entry.pack), home.stamps):
-            build_cache(home, snapshot)
+            prepare_cache(home.cache, snapshot)
             save_state(home, state)
             _switch(home, entry, bans)
             return snapshot

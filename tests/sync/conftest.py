@@ -8,7 +8,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from fieldassist.home import Home
-from fieldassist.knowledge.base import prepare_cache
+from fieldassist.knowledge.cache import fill_cache
 from fieldassist.models.pack import Pack
 from fieldassist.sync import staging
 from fieldassist.sync.keyring import trust_key
@@ -90,7 +90,7 @@ def it(tmp_path, snapshots):
 @pytest.fixture
 def laptop(it, pack, empty_home, monkeypatch):
     """Trusts IT's key, and has the shared pack. To save time, its graphs are built in the test's own process."""
-    monkeypatch.setattr(staging, "build_cache", lambda home, snapshot: prepare_cache(home.cache, snapshot))
+    monkeypatch.setattr(staging, "prepare_cache", fill_cache)
     monkeypatch.setenv("FIELDASSIST_MODELS", str(pack.folder))
     monkeypatch.delenv("FIELDASSIST_TOKEN", raising=False)
     trust_key(home := Home.locate(), public_key(it.key))
