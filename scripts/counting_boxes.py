@@ -15,6 +15,7 @@ from PIL import Image
 SETS = {"apple": "count_apples", "tomato": "count_ripeness_tomato"}
 HELD_OUT = 2 / 5
 LEAVES_A_CLASS = 2  # taught as showing no fruit
+WITH_TOMATOES = "tomato_leaf_mosaic_virus_31.jpg"  # the one of those that does show some
 Row = dict[str, Any]
 
 
@@ -55,7 +56,7 @@ def _without_fruit(path: Path) -> Row:
 
 def write_sets(photos: Path, out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
-    empty = [_without_fruit(path.resolve()) for path in leaves(photos, 0, LEAVES_A_CLASS)]
+    empty = [_without_fruit(path.resolve()) for path in leaves(photos, 0, LEAVES_A_CLASS) if path.name != WITH_TOMATOES]
     for crop, name in SETS.items():
         rows = list(map(json.loads, (photos / name / "labels.jsonl").read_text("utf-8").splitlines()))
         for row in rows:
