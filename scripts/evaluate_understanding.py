@@ -2,7 +2,6 @@
 
 import argparse
 import random
-import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Callable
@@ -12,18 +11,27 @@ import regex
 from figures import CASES, read_cases, row, share
 
 from fieldassist import Answer, Assistant
-from fieldassist.home import Current, Home
 from fieldassist.knowledge.schema import name_of
 from fieldassist.safety.exposure import is_exposure
 from fieldassist.understanding.diagnosis import SURE, Diagnoser, described
 from fieldassist_export.questions.calls import Split, labelled_calls, read_calls, split_of
 from kg_snapshot.build import write_snapshot
+from kg_snapshot.evaluation.cases import Case
+from kg_snapshot.evaluation.scoring import MEASURES, diagnosis
+from kg_snapshot.evaluation.trial import ask, on_trial
 from kg_snapshot.sources import STARTER
 from kg_snapshot.tables import compile_sources
 
 OUT_OF_SCOPE = (
     "weather market schemes livestock machinery contacts other cultivation fertiliser seed_rate sowing varieties"
 )
+
+
+class PatternCase(Case):
+    """The reference data names the right problem by a regular expression."""
+
+    def is_problem(self, name: str) -> bool:
+        return bool(regex.search(self.problems[0], name, regex.IGNORECASE))
 
 
 class Evaluation:
@@ -33,7 +41,7 @@ class Evaluation:
         self.calls: Split = "test" if split == "test" else "train"
 
     def ask(self, question: str, crop: str | None = None) -> Answer:
-        return self.assistant.ask(question, crop=crop, facts_only=True)
+        return ask(self.assistant, Case(question, crop or ""), facts_only=True)
 
     def judged(self, answer: Answer, right: object) -> bool:
         if self.verbose and not right:
@@ -44,25 +52,27 @@ class Evaluation:
         outcomes = []
         for case in read_cases(self.data / "questions" / "named.jsonl"):
             answer = self.ask(case["question"])
-            right = regex.search(case["crop_match"], answer.crop or "") and _ranks(answer, case["match"])[:1] == [True]
+            ranks = PatternCase(case["question"], problems=[case["match"]]).ranks(answer)
+            right = regex.search(case["crop_match"], answer.crop or "") and any(ranks[:1])
             outcomes.append(self.judged(answer, right))
         row("Named crop and problem, both right", share(outcomes))
 
     def symptoms(self) -> None:
-        cases = read_cases(self.data / "questions" / "symptoms.jsonl")
-        answers = [self.ask(case["question"], case["crop"]) for case in cases]
-        ranks = [_ranks(answer, case["match"]) for answer, case in zip(answers, cases, strict=True)]
-        row("Symptoms, top-1", share(any(rank[:1]) for rank in ranks))
-        row("Symptoms, top-3", share(any(rank[:3]) for rank in ranks))
-        answered = [rank for rank, answer in zip(ranks, answers, strict=True) if answer.status == "answered"]
-        row("Symptoms, wrong among `answered`", share(not any(rank[:1]) for rank in answered))
+        cases = [
+            PatternCase(case["question"], case["crop"], problems=[case["match"]])
+            for case in read_cases(self.data / "questions" / "symptoms.jsonl")
+        ]
+        answers = [self.ask(case.question, case.crop) for case in cases]
+        tallies = list(map(diagnosis, cases, answers))
+        for measure in ("top1", "top3", "sure_but_wrong"):
+            row(MEASURES[measure], share(hit for hit, counts in (tally[measure] for tally in tallies) if counts))
         knowledge, sure = self.assistant.parts.knowledge, []
         for case, answer in zip(cases, answers, strict=True):
             if problems := knowledge.problems(answer.crop or ""):
                 crop = answer.crop or ""
-                true = [one for one in problems if _matches(case["match"], knowledge.lexicon.names(one, crop))]
-                signs, absent = described(self.assistant.parts.interpreter.read(case["question"]))
-                ranking = Diagnoser(knowledge, crop, true).diagnose(signs or [case["question"]], absent).ranking
+                true = [one for one in problems if any(map(case.is_problem, knowledge.lexicon.names(one, crop)))]
+                signs, absent = described(self.assistant.parts.interpreter.read(case.question))
+                ranking = Diagnoser(knowledge, crop, true).diagnose(signs or [case.question], absent).ranking
                 sure.append(ranking[0].probability >= SURE)
         row("Symptoms, `answered` with the true problem taken out", share(sure))
 
@@ -94,24 +104,17 @@ class Evaluation:
         row("A problem asked of a crop that it does not attack shows another crop's facts", share(leaks))
 
     def plans(self) -> None:
+        pack, tables = self.assistant.parts.pack, compile_sources([STARTER, CASES / "varieties.csv"])
+        cases = read_cases(CASES / f"plans_{self.split}.jsonl")
         with tempfile.TemporaryDirectory() as scratch:
-            home, pack = Home(Path(scratch), self.assistant.home.models), self.assistant.parts.pack
-            built = write_snapshot(
-                compile_sources([STARTER, CASES / "varieties.csv"]), pack, home.root / "built", "plans", lambda _: []
-            )
-            home.snapshot_file(built.manifest.id).parent.mkdir()
-            shutil.move(built.path, home.snapshot_file(built.manifest.id))
-            home.make_current(Current(pack=pack.id, snapshot=built.manifest.id))
-            assistant = Assistant(home)
-            outcomes = []
-            for case in read_cases(CASES / f"plans_{self.split}.jsonl"):
-                answer = assistant.ask(case["question"], facts_only=True)
-                names = sorted(found.name for found in answer.candidates)
-                exact = answer.count == case["count"] if "count" in case else names == sorted(case["names"])
-                outcomes.append(
-                    (self.judged(answer, exact and answer.status == "answered"), case["unseen"], answer.status)
-                )
-            assistant.close()
+            built = write_snapshot(tables, pack, Path(scratch, "built"), "plans", lambda _: [])
+            with on_trial(pack, built, self.assistant.home) as assistant:
+                answers = [ask(assistant, Case(case["question"]), facts_only=True) for case in cases]
+        outcomes = []
+        for case, answer in zip(cases, answers, strict=True):
+            names = sorted(found.name for found in answer.candidates)
+            exact = answer.count == case["count"] if "count" in case else names == sorted(case["names"])
+            outcomes.append((self.judged(answer, exact and answer.status == "answered"), case["unseen"], answer.status))
         row("Query plans, exact", share(exact for exact, *_ in outcomes))
         row("Query plans on unseen relations, exact", share(exact for exact, unseen, _ in outcomes if unseen))
         row(
@@ -146,14 +149,6 @@ class Evaluation:
                     sentence.text for sentence in answer.sentences if sentence.kind in ("title", "notice", "question")
                 ]
                 print(answer.status, answer.intent, repr(answer.question), " / ".join(shown[:2])[:130], sep=" | ")
-
-
-def _matches(pattern: str, names: list[str]) -> bool:
-    return any(regex.search(pattern, name, regex.IGNORECASE) for name in names)
-
-
-def _ranks(answer: Answer, pattern: str) -> list[bool]:
-    return [_matches(pattern, [found.name, *found.aliases]) for found in answer.candidates]
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""What the evaluations share: their cases, and how figures are printed."""
+"""Where the scripts find their cases, and how they print what `kg_snapshot.evaluation` measures."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.stats import binomtest
+
+from kg_snapshot.evaluation.intervals import wilson
 
 CASES = Path(__file__).with_name("cases")
 
@@ -20,8 +21,8 @@ def share(outcomes: Iterable[object]) -> str:
     flags = list(map(bool, outcomes))
     if not flags:
         return "0/0"
-    low, high = binomtest(sum(flags), len(flags)).proportion_ci(method="wilson")
-    return f"{sum(flags)}/{len(flags)} = {np.mean(flags):.1%} ({low:.1%}–{high:.1%})"
+    found = wilson(sum(flags), len(flags))
+    return f"{sum(flags)}/{len(flags)} = {found.value:.1%} ({found.low:.1%}–{found.high:.1%})"
 
 
 def mean_with_interval(values: Sequence[float]) -> str:
@@ -30,11 +31,6 @@ def mean_with_interval(values: Sequence[float]) -> str:
 
 def row(*cells: object) -> None:
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
-
-
-def recall_precision_f1(found: set[str], right: set[str]) -> tuple[float, float, float]:
-    hits = len(found & right)
-    return hits / len(right), hits / max(1, len(found)), 2 * hits / (len(found) + len(right))
 
 
 def write_weights(path: Path, weights: dict[str, float]) -> None:

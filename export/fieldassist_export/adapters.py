@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from tokenizers import Encoding
 
+from fieldassist.files import write_atomically
 from fieldassist.models.wordpieces import padded
 
 with warnings.catch_warnings(action="ignore", category=FutureWarning):  # optimum holds transformers below 5
@@ -30,7 +31,7 @@ def with_adapter(model: Any, rank: int, task: str | None = None, weights: Path |
 
 def save_adapter(model: Any, path: Path) -> None:
     weights = get_peft_model_state_dict(model, save_embedding_layers=False)
-    save_file({name: weight.half().cpu() for name, weight in weights.items()}, path)
+    write_atomically(path, save({name: weight.half().cpu() for name, weight in weights.items()}))
 
 
 def tensors(encodings: Sequence[Encoding]) -> dict[str, torch.Tensor]:

@@ -1,6 +1,7 @@
 """Scores of `fieldassist eval` that need torch: JSON pairs of text and reference in, a JSON list of scores out."""
 
 import json
+import logging
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
@@ -37,7 +38,8 @@ def entailment(model: str, pairs: Sequence[tuple[str, str]]) -> list[float]:
     device, precision = hardware()
     tokenizer = AutoTokenizer.from_pretrained(model)
     judge = AutoModelForSequenceClassification.from_pretrained(model, dtype=precision).to(device).eval()
-    ordered, verdicts = sorted(set(pairs), key=lambda pair: (len("".join(pair)), pair)), {}
+    ordered = sorted(set(pairs), key=lambda pair: (len("".join(pair)), pair))
+    verdicts: dict[tuple[str, str], int] = {}
     for start in tqdm(range(0, len(ordered), BATCH), desc="Judging", mininterval=10, disable=not ordered):
         batch = ordered[start : start + BATCH]
         sentences, premises = map(list, zip(*batch, strict=True))
@@ -47,6 +49,7 @@ def entailment(model: str, pairs: Sequence[tuple[str, str]]) -> list[float]:
 
 
 def main() -> None:
+    logging.disable(logging.WARNING)  # of a pooling layer that no score uses
     judge, model = sys.argv[1:]
     pairs = [(text, reference) for text, reference in json.load(sys.stdin)]
     try:

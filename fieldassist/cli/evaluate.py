@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.table import Table
 
 from fieldassist.cli.console import out, print_json, progress, say
 from fieldassist.errors import InstallError
@@ -18,6 +18,7 @@ from fieldassist.knowledge.snapshot import Snapshot
 from fieldassist.models.pack import Pack
 
 if TYPE_CHECKING:
+    from kg_snapshot.evaluation.intervals import Estimate
     from kg_snapshot.evaluation.scoring import Report, Scored
 
 _LETTERS = "AB"
@@ -120,16 +121,21 @@ def _show(report: "Report") -> None:
     paired = len(report.systems) > 1
     for letter, system in zip(_LETTERS, report.systems, strict=False):
         out.print("{}: pack {pack} ({decoder}), snapshot {snapshot}".format(letter, **system), soft_wrap=True)
-    table = Table("Of 100", "n", *_LETTERS[: 1 + paired], *["A − B", "A is"] * paired, box=None, pad_edge=False)
+    rows = [["Of 100", "n", *_LETTERS[: 1 + paired], *["A − B", "A is"] * paired]]
     for measure, figure in report.figures.items():
-        cells = [
-            f"{100 * one.value:5.1f} ({100 * one.low:.0f}–{100 * one.high:.0f})" if one else "    -"
-            for one in figure.estimates
-        ]
+        row = [MEASURES[measure], str(figure.questions), *(_cell(one) for one in figure.estimates)]
         if change := figure.difference:
-            span = f"({100 * change.low:+.1f} to {100 * change.high:+.1f})"
-            cells += [f"{100 * change.value:+5.1f} {span}", verdict(measure, change)]
-        table.add_row(MEASURES[measure], str(figure.questions), *cells)
-    out.print(table, width=None if out.is_terminal else 120)
+            row += [_cell(change, "+"), verdict(measure, change)]
+        rows.append(row)
+    widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
+    for row in rows:
+        out.print(" ".join(map(str.ljust, row, widths)).rstrip(), style="bold" * (row is rows[0]), soft_wrap=True)
     for note in ["n is the number of questions that count. Brackets hold 95% intervals.", *report.notes]:
         out.print(note, style="dim", soft_wrap=True)
+
+
+def _cell(estimate: "Estimate | None", sign: str = "") -> str:
+    if not estimate:
+        return "    -"
+    low, high = (f"{100 * end:{sign}.{int(abs(end) < 0.1)}f}" for end in (estimate.low, estimate.high))
+    return f"{100 * estimate.value:{sign}5.1f} ({low}{', ' if sign else '–'}{high})"

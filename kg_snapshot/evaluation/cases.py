@@ -54,7 +54,8 @@ class Case:
 
 
 def read_cases(path: Path) -> list[Case]:
-    cases, faults = [], []
+    cases: list[Case] = []
+    faults: list[Fault] = []
     for row in read_table(path, QUESTIONS):
         if isinstance(row, Row):
             cases.append(_case(row))

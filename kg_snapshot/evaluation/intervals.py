@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,16 +36,16 @@ def wilson(hits: float, count: int) -> Estimate:
 
 
 def estimate(tallies: Sequence[Tally], statistic: Statistic = ratio) -> Estimate | None:
-    """By the bootstrap; by Wilson's formula for outcomes of all or nothing, where that would claim too much."""
-    rows = np.array(tallies, np.float64)
+    """By the bootstrap; by Wilson's formula for yes or no, and where every resample agrees, which proves little."""
+    rows, rng = np.array(tallies, np.float64), np.random.default_rng(0)
     if math.isnan(value := statistic(rows.sum(axis=0))):
         return None
-    counted = rows[rows[:, 1] > 0]
-    yes_or_no = np.isin(counted, (0, 1)).all()
-    if statistic is ratio and (yes_or_no or value in (0, 1) or len(counted) == 1):
-        return wilson(value * len(counted), len(counted))
-    rng = np.random.default_rng(0)
-    return Estimate(value, *_middle([statistic(_drawn(rng, len(rows)) @ rows) for _ in range(RESAMPLES)]))
+    if not np.isin(rows, (0, 1)).all():
+        low, high = _middle([statistic(_drawn(rng, len(rows)) @ rows) for _ in range(RESAMPLES)])
+        if high - low > 1e-6:
+            return Estimate(value, low, high)
+    count = max(1, int(np.count_nonzero(rows[:, 1])))
+    return replace(wilson(min(max(value, 0), 1) * count, count), value=value)
 
 
 def difference(first: Sequence[Tally], second: Sequence[Tally], statistic: Statistic = ratio) -> Difference | None:

@@ -30,7 +30,6 @@ def on_trial(pack: Pack, snapshot: Snapshot, home: Home) -> Iterator[Assistant]:
 def ask(assistant: Assistant, case: Case, *, facts_only: bool) -> Answer:
     """A question that cannot be read is a miss, and does not end the run."""
     try:
-        photos = {"photos": case.photos} if case.photos else {}
-        return assistant.ask(case.question, crop=case.crop or None, facts_only=facts_only, **photos)
+        return assistant.ask(case.question, crop=case.crop or None, photos=case.photos, facts_only=facts_only)
     except QuestionError as error:
         return Answer(status="error", question=case.question, answer=str(error))
