@@ -27,7 +27,7 @@ from fieldassist.understanding.photo_ranking import PhotoRanker, by_photos
 from fieldassist.understanding.problems import ProblemResolver
 from fieldassist.understanding.request import ABOUT_A_PROBLEM, Request
 
-MOST_PHOTOS = 12
+MOST_PHOTOS = 8
 _POINTING = ("diagnose", "other", "followup")
 
 

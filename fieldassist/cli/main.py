@@ -1,5 +1,7 @@
 """The `fieldassist` command."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import TYPE_CHECKING
@@ -44,6 +46,7 @@ def open_app() -> int:
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # a last collection would add a tenth of a second to every command
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # on Windows a pipe is not UTF-8 by default
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -70,7 +70,7 @@ class Classifier:
     def judge(self, summaries: Floats, caption_logits: Floats) -> Verdict:
         head, cosines = self._head, self._cosines(summaries)
         outputs = kernel(cosines) @ head.ridge
-        logits = outputs @ head.mixing + head.bias + head.header.caption_weight * caption_logits
+        logits = unit_length(outputs) @ head.mixing + head.bias + head.header.caption_weight * caption_logits
         by_class = np.split(cosines, np.cumsum(head.counts)[:-1], axis=1)
         nearness = np.column_stack([np.sort(own, axis=1)[:, -NEIGHBOURS:].mean(axis=1) for own in by_class])
         return Verdict(logits, outputs / head.typical, nearness)

@@ -21,7 +21,7 @@ from fieldassist.photos.sighting import Sighting
 from fieldassist.photos.subjects import HEALTHY, Subject
 
 CLUES = ("constant", "strength", "nearness", "caption_lead", "crop_lead")
-LEAST_PLANTNESS = 1.0
+LEAST_PLANTNESS = 1.75
 CAPTION_SHARPNESS = 0.6
 CAPTION_TRUST = 0.7  # the most that captions alone may claim
 LESION_IN_A_TILE = 0.8  # of many tiles one will look diseased by chance, so only a clear one counts

@@ -25,6 +25,7 @@ from kg_snapshot.sources import STARTER
 
 LEARNT = (examples.SUFFIX, ".counter")
 CAPTIONS_A_STEP = 4
+FITTING = b"1"  # raise it when `fit` changes, so that no earlier classifier is reused
 
 
 def learnt_files(sources: Sequence[Path]) -> list[Path]:
@@ -88,7 +89,7 @@ def _checked(content: bytes, path: Path, needed: EncoderNeeded, index: Index) ->
 def _recipe(files: Iterable[bytes], taught: Sequence[Examples], rows: Sequence[Captioned]) -> str:
     subjects = {subject for one in taught for subject in one.subjects}
     captions = [caption.encode() for row in rows if row.subject in subjects for caption in row.captions]
-    return hashlib.sha256(b"\0".join([*files, *captions])).hexdigest()
+    return hashlib.sha256(b"\0".join([FITTING, *files, *captions])).hexdigest()
 
 
 def _head(taught: Sequence[Examples], recipe: str, index: Index, earlier: Sequence[Path]) -> Iterator[bytes]:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from fieldassist.arrays import Floats, softmax
+from fieldassist.arrays import Floats, softmax, unit_length
 from fieldassist.photos.head import Classifier, Head, HeadHeader, kernel, standardised
 from fieldassist.photos.index import Index
 from fieldassist.photos.recogniser import Recogniser
@@ -53,16 +53,21 @@ def fit(
     inverse = np.linalg.inv(kernel(vectors @ vectors.T) + np.float32(RIDGE) * np.eye(len(rows), dtype=np.float32))
     ridge = inverse @ targets
     left_out = targets - ridge / np.diag(inverse)[:, None]
-    means = targets.T @ left_out / counts[:, None].astype(np.float32)
-    scatter = np.cov((left_out - means[labels]).T)
-    mixing = np.linalg.solve(scatter + SHRINKAGE * np.diag(scatter).mean() * np.eye(len(classes)), means.T)
-    bias = -0.5 * (means.T * mixing).sum(axis=0)
+    typical = (targets * left_out).sum(axis=0) / counts.astype(np.float32)
+    shapes = unit_length(left_out)
+    mixing, bias = _discriminant(shapes, labels)
     captions = index.logits(chosen[:, : chosen.shape[1] // 2])[:, index.places(classes)]
-    scale, caption_weight = _calibrated(np.stack([left_out @ mixing + bias, captions], axis=-1), targets)
+    scale, direct, caption_weight = _calibrated(np.stack([shapes @ mixing + bias, shapes, captions], axis=-1), targets)
     return Head(
         HeadHeader(recipe=recipe, classes=classes, caption_weight=caption_weight),
-        *(rows.astype(np.int32), counts, centre, spread, ridge, np.diag(means).clip(min=0.2)),
-        *((scale * weights).astype(np.float32) for weights in (mixing, bias)),
+        rows=rows.astype(np.int32),
+        counts=counts,
+        centre=centre,
+        spread=spread,
+        ridge=ridge,
+        typical=typical.clip(min=0.2),
+        mixing=(scale * mixing + direct * np.eye(len(classes))).astype(np.float32),
+        bias=(scale * bias).astype(np.float32),
     )
 
 
@@ -100,13 +105,20 @@ def _by_class(subjects: Sequence[Subject], summaries: Floats, rows: Rows) -> dic
     }
 
 
-def _calibrated(scores: NDArray[np.float64], targets: Floats) -> tuple[float, float]:
+def _discriminant(points: Floats, labels: Rows) -> tuple[Floats, Floats]:
+    means = np.stack([points[labels == label].mean(axis=0) for label in np.unique(labels)])
+    scatter = np.cov((points - means[labels]).T)
+    mixing = np.linalg.solve(scatter + SHRINKAGE * np.diag(scatter).mean() * np.eye(len(scatter)), means.T)
+    return mixing, -0.5 * (means.T * mixing).sum(axis=0)
+
+
+def _calibrated(scores: Floats, targets: Floats) -> list[float]:
     """The weight of each kind of score, [examples, classes, kinds], that makes the labels likeliest."""
-    targets = targets * (1 - DOUBT) + DOUBT * softmax(np.asarray(scores[..., 0] / scores[..., 0].std(), np.float32))
-    weights = np.zeros(2)
+    targets = targets * (1 - DOUBT) + DOUBT * softmax(scores[..., 0] / scores[..., 0].std())
+    weights = np.zeros(scores.shape[-1])
     for _ in range(40):  # Newton's steps, halved since the first ones overshoot
         chances = softmax(scores @ weights)
         centred = scores - np.einsum("ec,eck->ek", chances, scores)[:, None]
-        curvature = np.einsum("ec,eck,ecl->kl", chances, centred, centred, optimize=True) + np.eye(2)
-        weights = (weights + 0.5 * np.linalg.solve(curvature, np.einsum("ec,eck->k", targets, centred))).clip(min=0)
-    return float(weights[0]), float(weights[1])
+        curvature = np.einsum("ec,eck,ecl->kl", chances, centred, centred, optimize=True) + 0.01 * np.eye(len(weights))
+        weights += 0.5 * np.linalg.solve(curvature, np.einsum("ec,eck->k", targets, centred) - 0.01 * weights)
+    return list(map(float, weights))
