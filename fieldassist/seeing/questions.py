@@ -22,7 +22,8 @@ _NOT_OURS = regex.compile(
     r"|treat\w*|control\w*|cur(?:e|es|ed|ing)|manag\w+|prevent\w*|spray\w*|appl(?:y|ied|ying|ication)|us(?:e|ed|ing)"
     r"|fix|save|stop|kill\w*|rid|remov\w+|prun\w+|should|must|need\w*|recommend\w*|advi[cs]e|remed\w+|solution|help"
     r"|products?|chemicals?|medicine|fertili[sz]\w+|irrigat\w+|(?:to|i|we) (?:do|water|plant|sow|put|give)|harvest\w*"
-    r"|pick|eat|edible|safe\w*|dos(?:e|es|age)|rates?|intervals?|how (?:much|many|often|long|to|do i|can i)|when"
+    r"|(?:un)?ripe\w*|pick|eat|edible|safe\w*|dos(?:e|es|age)|rates?|intervals?|when"
+    r"|how (?:much|many|often|long|to|do i|can i)"
     r"|count\w*|number|percent\w*|suggest|good|bad|spread\w*|surviv\w+|is it (?:in|on|from)|does it(?! look| have))\b"
 )
 _STAGE = regex.compile(
@@ -43,7 +44,7 @@ _SEEING = regex.compile(
 # These are visual only where every word describes: "Are the edges curled?"
 _OPENING = regex.compile(
     r"^(?:and |so )?(?:(?:is|are|do|does|has|have|any|where|which|how (?:big|large|dense))\b.*"
-    rf"\b(?:{_PARTS}|flowering|fruiting|ripe|wilt(?:ed|ing)|curled|visible)\b"
+    rf"\b(?:{_PARTS}|flowering|fruiting|wilt(?:ed|ing)|curled|visible)\b"
     rf"|what (?:is|s|are) (?:in the (?:back|fore)ground|behind)|(?:what|how) (?:do|does) {_THIS} {_PARTS} look)"
 )
 _FOLLOWING = regex.compile(

@@ -15,11 +15,6 @@ from fieldassist.text import capitalised, name_key, one_line
 MOST_SENTENCES = 4
 HEADING = "What the model sees"
 CAVEAT = "This is a small model's impression of the photo. It is not a checked fact, and not a diagnosis."
-NOT_INSTALLED = (
-    "To say what a photo shows, I need the vision-language model, which is not installed. "
-    "Add it with `fieldassist setup --vlm`."
-)
-NOT_ASKED = "To say what a photo shows, I need the language model, which facts-only skips."
 
 
 def look(

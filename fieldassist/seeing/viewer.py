@@ -8,6 +8,7 @@ from pathlib import Path
 import regex
 from PIL import Image
 
+from fieldassist.answering.photographs import MOST_PHOTOS
 from fieldassist.answering.writer import sentences
 from fieldassist.errors import QuestionError
 from fieldassist.method import decoding
@@ -15,7 +16,6 @@ from fieldassist.models.decoder import Context
 from fieldassist.models.vlm import Turn, Vlm, prompt
 
 REPLY_TOKENS = 96
-MOST_PHOTOS = 8
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 
 
