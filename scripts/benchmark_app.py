@@ -14,6 +14,7 @@ from shutil import copytree, ignore_patterns
 
 import numpy as np
 from figures import row
+from PIL import Image
 
 from fieldassist.home import Home
 
@@ -41,6 +42,11 @@ class Terminal:
     def read(self, seconds: float) -> None:
         if select.select([self._master], [], [], seconds)[0]:
             self._output += os.read(self._master, 2**16)
+
+    def idle(self, seconds: float) -> None:
+        end = time.perf_counter() + seconds
+        while (left := end - time.perf_counter()) > 0:
+            self.read(left)
 
     def wait_for(self, text: str, keys: str = "") -> float:
         """Seconds from sending the keys until the text is drawn."""
@@ -74,7 +80,7 @@ class Terminal:
         return time.perf_counter() - start
 
 
-def one_run(environment: dict[str, str], start_only: bool) -> dict[str, list[float]]:
+def one_run(environment: dict[str, str], photo: Path, start_only: bool) -> dict[str, list[float]]:
     start, terminal = time.perf_counter(), Terminal(environment)
     terminal.wait_for("describe what you see")
     terminal.key()
@@ -83,9 +89,16 @@ def one_run(environment: dict[str, str], start_only: bool) -> dict[str, list[flo
         return figures | {"Ctrl+Q until exit, while the models load": [terminal.quit()]}
     figures["A key while the models load"] = terminal.keys_until("PU")  # CPU or GPU, in the status line
     figures["Start until the models are loaded"] = [time.perf_counter() - start]
+    for name, keys, drawn in (
+        ("F9 until the journal is shown, the first time", "\x1b[20~", "Nothing is saved yet"),
+        ("A dropped 12-megapixel JPEG until its preview", f"\x1b[200~{photo}\x1b[201~", "▀"),
+    ):
+        figures[name] = [terminal.wait_for(drawn, keys)]
+        terminal.send("\x1b")
+        terminal.idle(0.5)
     terminal.wait_for("Facts found", QUESTION)
     figures["A key during an answer"] = terminal.keys_until("PgDn")
-    time.sleep(1)
+    terminal.idle(1)
     terminal.wait_for("Facts found", "\x0e" + QUESTION)
     figures["Esc until the answer is cancelled"] = [terminal.wait_for("Cancelled", "\x1b")]
     figures["Ctrl+Q until exit, with the model still at work"] = [terminal.quit()]
@@ -98,10 +111,12 @@ def main() -> None:
     parser.add_argument("--start-only", action="store_true")
     home, options = Home.locate(), parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:  # the questions stay out of the user's history
-        copy = copytree(home.root, Path(scratch, "home"), ignore=ignore_patterns("models", "history.*", "settings.*"))
+        left_out = ignore_patterns("models", "journal", "history.*", "settings.*")
+        copy, photo = copytree(home.root, Path(scratch, "home"), ignore=left_out), Path(scratch, "leaf.jpg")
+        Image.effect_noise((4000, 3000), 20).convert("RGB").save(photo)
         environment = os.environ | {"FIELDASSIST_HOME": str(copy), "FIELDASSIST_MODELS": str(home.models)}
-        one_run(environment, start_only=True)  # warms the disk's cache
-        results = [one_run(environment, options.start_only) for _ in range(options.runs)]
+        one_run(environment, photo, start_only=True)  # warms the disk's cache
+        results = [one_run(environment, photo, options.start_only) for _ in range(options.runs)]
     row("Milliseconds", "Median", "Worst", "Samples")
     for name in results[0]:
         times = 1000 * np.concatenate([result[name] for result in results])

@@ -35,7 +35,7 @@ async def draw(home: Home) -> str:
 def main() -> None:
     own = Home.locate()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        left_out = ignore_patterns("models", "history.*", "settings.*")
+        left_out = ignore_patterns("models", "journal", "history.*", "settings.*")
         svg = asyncio.run(draw(Home(copytree(own.root, Path(scratch, "home"), ignore=left_out), own.models)))
     # Rich links a web font, and the picture should need no network.
     TARGET.parent.mkdir(exist_ok=True)

@@ -16,7 +16,8 @@ from fieldassist.app.dialogs import CropChoice, Help, Sources
 from fieldassist.app.evidence import EvidencePane
 from fieldassist.app.history import History
 from fieldassist.app.jobs import Failed, Job
-from fieldassist.app.prompt import Prompt, key
+from fieldassist.app.keys import BOUND
+from fieldassist.app.prompt import Prompt
 from fieldassist.app.replies import Replies
 from fieldassist.app.speech import VoiceBar
 from fieldassist.app.status import StatusLine
@@ -34,28 +35,7 @@ if TYPE_CHECKING:
 
 class Console(Screen[None]):
     AUTO_FOCUS = "Prompt"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        key("f1", "help", "F1 Help"),
-        key("f2,ctrl+t", "listen", "F2 Speak"),
-        key("f3", "choose_crop", "F3 Crop"),
-        key("f4", "browse", "F4 Browse"),
-        key("ctrl+o", "add_photo", "^O Photo"),
-        key("ctrl+s", "save", "^S Save"),
-        key("ctrl+k", "tank", "^K Tank"),
-        key("f9,ctrl+l", "journal", "F9 Journal"),
-        key("f5", "switch('evidence')", "F5 Evidence"),
-        key("f6", "sources", "F6 Sources"),
-        key("f7", "read_aloud", "F7 Read"),
-        key("f8", "switch('sunlight')", "F8 Sun"),
-        key("ctrl+r", "mark_wrong", "^R Wrong"),
-        key("ctrl+g", "view_photos"),
-        key("escape", "cancel"),
-        key("ctrl+n", "start_over"),
-        key("pageup", "page(-1)"),
-        key("pagedown", "page(1)"),
-        key("shift+up", "pick(-1)"),
-        key("shift+down", "pick(1)"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = BOUND
 
     def __init__(self, desk: Desk, history: History) -> None:
         super().__init__()

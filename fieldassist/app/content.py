@@ -58,8 +58,11 @@ def say_when_more(pane: Widget, frame: Widget, otherwise: str = "") -> None:
         more = pane.scroll_y < pane.max_scroll_y
         frame.border_subtitle = plain("PgDn: there is more to read", CAUTION) if more else plain(otherwise)
 
+    def changed() -> None:
+        frame.call_after_refresh(say)
+
     for measure in ("virtual_size", "scroll_y"):
-        frame.watch(pane, measure, lambda: frame.call_after_refresh(say))
+        frame.watch(pane, measure, changed)
 
 
 class Hanging(HorizontalGroup):

@@ -128,7 +128,7 @@ class Desk:
         events = self.assistant.stream(
             asked.question,
             crop=asked.crop or None,
-            **({"photos": asked.photos} if asked.photos else {}),
+            photos=asked.photos,
             facts_only=asked.facts_only,
             conversation=conversation,
         )

@@ -12,32 +12,11 @@ from textual.widgets import Input, OptionList, Static
 
 from fieldassist.answer import Answer, Evidence
 from fieldassist.app.content import FAINT, Hanging, advice, plain, review
+from fieldassist.app.keys import EXPLAINED
 from fieldassist.app.prompt import Line
 
 if TYPE_CHECKING:
     from fieldassist.catalogue import Catalogue, Entry
-
-KEYS = {
-    "Enter": "Send the question",
-    "Esc": "Cancel an answer, a recording or a reading; remove a photo",
-    "1-9": "Give that reply to a question back",
-    "F2, Ctrl+T": "Speak; it stops on silence or a second press",
-    "Ctrl+O": "Add a photo, or drop one on this window",
-    "Ctrl+G": "See the photos, and which part decided",
-    "Ctrl+S": "Save the answer in the journal",
-    "Ctrl+R": "Mark the answer as wrong, for IT",
-    "Ctrl+K": "Work out a tank mix",
-    "F9, Ctrl+L": "The journal: sprays, re-entry, harvest, exports, backup",
-    "F3, F4": "Set the current crop; browse crops and their problems",
-    "F5, F6": "Show the facts that were weighed; open the citations",
-    "F7, F8": "Read the answer aloud; switch the theme for sunlight",
-    "Tab": "Finish a name, or go to the evidence pane and back",
-    "↑ ↓": "Bring back an earlier question. PgUp and PgDn scroll",
-    "Shift+↑ ↓": "Pick an earlier answer for the keys above",
-    "Ctrl+N": "Start a new conversation",
-    "Ctrl+P": "All commands, with facts-only answers and updates",
-    "Ctrl+Q": "Quit",
-}
 
 
 def dialog(title: str, keys: str) -> Vertical:
@@ -52,8 +31,8 @@ class Help(ModalScreen[None]):
     def compose(self) -> ComposeResult:
         with dialog("Help", "Esc closes"), VerticalScroll():
             yield Static("Name a problem and a crop, or describe what you see on the plant.")
-            yield Static("Rates and intervals come only from label rows. Always read the label.\n")
-            for keys, meaning in KEYS.items():
+            yield Static("Rates and intervals come only from label rows. Always read the label.", classes="notice")
+            for keys, meaning in EXPLAINED.items():
                 yield Hanging(Content.styled(f"{keys:12}", "bold $accent"), plain(meaning))
 
 

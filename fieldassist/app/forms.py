@@ -71,7 +71,7 @@ class Form(ModalScreen[object]):
         key("escape", "back"),
         key("enter", "send"),
         key("tab", "next"),
-        key("shift+tab", "focus(-1)"),
+        key("shift+tab", "step(-1)"),
         key("down", "move(1)"),
         key("up", "move(-1)"),
         key("pagedown", "page(1)"),
@@ -182,9 +182,9 @@ class Form(ModalScreen[object]):
         await self._caught_up()
         if isinstance(self.focused, Box):
             self.focused.complete()
-        self.action_focus(1)
+        self.action_step(1)
 
-    def action_focus(self, step: int) -> None:
+    def action_step(self, step: int) -> None:
         (self.focus_next if step > 0 else self.focus_previous)()
 
     async def action_move(self, step: int) -> None:
@@ -192,7 +192,7 @@ class Form(ModalScreen[object]):
         if self._shown.options:
             (self._list.action_cursor_down if step > 0 else self._list.action_cursor_up)()
         else:
-            self.action_focus(step)
+            self.action_step(step)
 
     async def _caught_up(self) -> None:
         if isinstance(self.focused, Box):

@@ -17,31 +17,12 @@ from textual.screen import Screen
 from fieldassist.app.console import Console
 from fieldassist.app.desk import Desk
 from fieldassist.app.history import History
+from fieldassist.app.keys import COMMANDS
 from fieldassist.app.themes import SHADE, SUNLIGHT
 from fieldassist.errors import FieldassistError
 from fieldassist.home import Home
 
 GRACE_S = 1
-COMMANDS = {
-    "Speak a question (F2)": "listen",
-    "Set the current crop (F3)": "choose_crop",
-    "Browse crops and problems (F4)": "browse",
-    "Add a photo (Ctrl+O)": "add_photo",
-    "See the photos, and what decided (Ctrl+G)": "view_photos",
-    "Save the answer in the journal (Ctrl+S)": "save",
-    "Mark the answer as wrong (Ctrl+R)": "mark_wrong",
-    "Tank calculator (Ctrl+K)": "tank",
-    "Journal: sprays, fields, exports and backup (F9)": "journal",
-    "Evidence pane, on or off (F5)": "switch('evidence')",
-    "Sources of the answer (F6)": "sources",
-    "Read the answer aloud (F7)": "read_aloud",
-    "Read every answer aloud, on or off": "switch('read_aloud')",
-    "Sunlight theme, on or off (F8)": "switch('sunlight')",
-    "Facts only, for quicker answers, on or off": "switch('facts_only')",
-    "Check for an update now": "update",
-    "New conversation (Ctrl+N)": "start_over",
-    "Help (F1)": "help",
-}
 
 
 class FieldApp(App[None]):

@@ -11,7 +11,7 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Static
 
-from fieldassist.answer import Answer, Candidate, Done, Event, Evidence, Facts, Sentence, Understood
+from fieldassist.answer import Answer, Candidate, Done, Event, Evidence, Facts, PhotoFinding, Sentence, Understood
 from fieldassist.app.content import CAUTION, FAINT, Hanging, advice, bar, plain, review
 from fieldassist.app.desk import Asked, Desk
 from fieldassist.app.jobs import Failed, Job
@@ -32,11 +32,21 @@ def cited(sentence: Sentence) -> Content:
 
 
 def _ranking(candidates: Sequence[Candidate]) -> Iterator[Widget]:
-    """Equal scores are a list to choose from, or problems that were named: no ranking."""
-    if len({candidate.score for candidate in candidates}) > 1:
-        for candidate in (candidate for candidate in candidates if candidate.score >= LEAST_RANKED):
+    """Equal scores are a list to choose from, or problems that were named: no ranking.
+
+    Only the answer's words may call a plant healthy: its score is high also where no disease of the crop was taught.
+    """
+    if len({candidate.score for candidate in candidates}) > 1 and candidates[0].name != "healthy":
+        for candidate in (each for each in candidates if each.score >= LEAST_RANKED and each.name != "healthy"):
             lead = bar(candidate.score, RANK_BAR) + f" {min(candidate.score, 0.99):4.0%} "
             yield Hanging(lead, plain(capitalised(candidate.name)), "rank")
+
+
+def marked_photos(answer: Answer) -> list[PhotoFinding]:
+    """Where it could not tell, no part decided."""
+    return [
+        photo.model_copy(update={"regions": []}) if answer.status == "unknown" else photo for photo in answer.photos
+    ]
 
 
 class Citing(Static):
@@ -101,7 +111,7 @@ class Turn(VerticalGroup):
         lines = [plain(remark, "$success") for remark in self._remarks]
         if self.photos:
             line = plain(f"Photo{'s' * (len(self.photos) > 1)}: {', '.join(path.name for path in self.photos)}", FAINT)
-            found = self.answer.photos if self.answer else []
+            found = marked_photos(self.answer) if self.answer else []
             if any(photo.regions or photo.points for photo in found):
                 where = "where it counted" if any(photo.points for photo in found) else "what decided"
                 line += Content.assemble((" · ", FAINT), (f"Ctrl+G shows {where}", "$accent"))

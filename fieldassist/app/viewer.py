@@ -17,7 +17,7 @@ from fieldassist.app.content import CAUTION, KeyLine, plain
 from fieldassist.app.jobs import Failed, Job
 from fieldassist.app.picture import Picture, point_colours
 from fieldassist.app.prompt import key
-from fieldassist.app.turn import Turn
+from fieldassist.app.turn import Turn, marked_photos
 from fieldassist.errors import FieldassistError
 from fieldassist.files import replacing
 from fieldassist.home import Home
@@ -34,10 +34,9 @@ def open_outside(path: Path) -> None:
 def view_photos(screen: Screen[None], home: Home, waiting: Sequence[Path], turn: Turn | None) -> None:
     """Those that wait for a question, or else the latest up to this turn."""
     findings, about = [PhotoFinding(path=str(path)) for path in waiting], ""
-    if not findings and (
-        answer := next((each for each in reversed(turn.exchange if turn else []) if each.photos), None)
-    ):
-        findings, about = answer.photos, "".join(first.name for first in answer.candidates[:1])
+    if not findings and (seen := [answer for answer in (turn.exchange if turn else []) if answer.photos]):
+        findings = marked_photos(seen[-1])
+        about = "".join(first.name for first in seen[-1].candidates[:1] if first.name != "healthy")
     if findings:
         screen.app.push_screen(PhotoViewer(home, findings, about))
     else:

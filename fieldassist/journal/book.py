@@ -67,7 +67,8 @@ class Journal:
 
     def log_unanswered(self, answer: Answer) -> None:
         """Does nothing for any other answer. It neither fails nor waits long: the answer matters more."""
-        if answer.status == "unknown":
+        only_bad_photos = answer.photos and all(photo.flaw for photo in answer.photos)  # no knowledge would help
+        if answer.status == "unknown" and not only_bad_photos:
             with suppress(Exception), Database(self.database.path, LOGGING_PATIENCE_S).writing() as connection:
                 rows.new_version(connection, checked(Feedback(kind="unanswered"), **_about(answer)), None)
 

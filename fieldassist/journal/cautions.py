@@ -79,7 +79,7 @@ def _count(spray: Spray, label: SavedLabel, same: Sequence[Spray], season: Seque
 def _interval(spray: Spray, label: SavedLabel, same: Sequence[Spray]) -> Iterator[str]:
     for other in sorted(same, key=lambda other: abs(other.when - spray.when)):
         # The other spray's row may be for another target, with a longer interval.
-        least = max(filter(None, [label.between, other.label and other.label.between]), default=None)
+        least = max(filter(None, [label.between, other.label.between if other.label else None]), default=None)
         if not least:
             continue
         # A label's "7 days" is met on the same weekday, whatever the hour.

@@ -1,5 +1,6 @@
 """What a laptop tells IT, and the list of knowledge to add that IT makes from many of them."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -123,7 +124,7 @@ def _what(item: Item) -> str:
 
 
 def _subject(item: Item) -> frozenset[str]:
-    return frozenset(content_stems(_what(item)))
+    return frozenset(content_stems(re.sub(r"\d+%", "", _what(item))))
 
 
 def _commonest(values: Iterable[str]) -> list[str]:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from fieldassist.journal import rows
 from fieldassist.journal.times import shown_limit
 
+_BY_FIELD = "FROM entries INDEXED BY entries_by_field WHERE struck = 0"
 BEFORE_PLANTING = timedelta(days=30)  # a spray this soon before a season belongs to it too
 
 
@@ -50,14 +51,14 @@ class Standing:
 
 def field_keys(connection: sqlite3.Connection) -> list[str]:
     """The one with the newest entry first."""
-    sql = "SELECT field FROM entries WHERE struck = 0 AND field > '' GROUP BY field ORDER BY max(at) DESC"
+    sql = f"SELECT field {_BY_FIELD} AND field > '' GROUP BY field ORDER BY max(at) DESC"
     return [key for (key,) in connection.execute(sql)]
 
 
 def season_around(connection: sqlite3.Connection, key: str, at: int) -> tuple[int | None, int | None]:
     """The starts of this season and the next."""
-    sql = "SELECT max(at) FILTER (WHERE at <= :at), min(at) FILTER (WHERE at > :at) FROM entries"
-    where = "WHERE struck = 0 AND field = :key AND kind = 'season'"
+    sql = "SELECT max(at) FILTER (WHERE at <= :at), min(at) FILTER (WHERE at > :at)"
+    where = f"{_BY_FIELD} AND field = :key AND kind = 'season'"
     start, end = connection.execute(f"{sql} {where}", {"at": at, "key": key}).fetchone()
     return start, end
 
@@ -71,7 +72,7 @@ def name_and_crop(connection: sqlite3.Connection, key: str) -> tuple[str, str]:
 def standing(connection: sqlite3.Connection, key: str, now: datetime) -> Standing:
     """A stated interval counts whatever the season. One that is not stated ends only with its season."""
     start = season_around(connection, key, rows.seconds(now))[0] or 0
-    sprays = "FROM entries WHERE struck = 0 AND field = :key AND kind = 'spray'"
+    sprays = f"{_BY_FIELD} AND field = :key AND kind = 'spray'"
     values = {"key": key, "start": start, "since": start - BEFORE_PLANTING.total_seconds()}
 
     def limit(column: str) -> Limit:

@@ -25,7 +25,7 @@ MIGRATIONS: dict[int, list[str]] = {
             re_entry INTEGER,
             harvest INTEGER
         )""",
-        "CREATE INDEX entries_by_time ON entries (struck, at, number, kind)",
+        "CREATE INDEX entries_by_time ON entries (struck, at, number, kind, version)",
         "CREATE INDEX entries_by_field ON entries (struck, field, kind, at, re_entry, harvest)",
         """CREATE TABLE versions (
             id INTEGER PRIMARY KEY,

@@ -6,6 +6,7 @@ A change here that an older release could misread or would drop needs a new migr
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
@@ -62,6 +63,10 @@ class SavedAnswer(Stored):
 
     @classmethod
     def of(cls, answer: Answer) -> Self:
+        lines = [SavedLine(**line.model_dump(include=set(SavedLine.model_fields))) for line in answer.sentences]
+        for number, photo in enumerate(answer.photos, start=1):  # a file's name may say where it was taken
+            name = one_line(Path(photo.path).name)
+            lines = [line.model_copy(update={"text": line.text.replace(name, f"photo {number}")}) for line in lines]
         return cls(
             question=one_line(answer.question)[:LONGEST_NOTE],
             status=answer.status,
@@ -69,15 +74,16 @@ class SavedAnswer(Stored):
             crop=answer.crop or "",
             snapshot=answer.snapshot or "",
             problems=[(candidate.name, candidate.score) for candidate in answer.candidates[:MOST_PROBLEMS]],
-            lines=[SavedLine(**line.model_dump(include=set(SavedLine.model_fields))) for line in answer.sentences],
+            lines=lines,
             sources=list(map(SavedSource.of, answer.facts)),
         )
 
     @property
     def settled_problem(self) -> str:
         """Blank where the answer was unsure, or only listed problems: a guess must not be recorded as a finding."""
-        named = len(self.problems) == 1 or self.intent == "diagnose"
-        return self.problems[0][0] if self.problems and named and self.status != "clarify" else ""
+        named = len(self.problems) == 1 and self.status != "clarify"
+        settled = self.status == "answered" if self.intent == "diagnose" else named
+        return self.problems[0][0] if self.problems and settled else ""
 
 
 class SavedPhoto(Stored):

@@ -71,7 +71,8 @@ def standing(field: Standing, now: datetime) -> dict[str, str]:
 
 def likeliest(answer: SavedAnswer) -> str:
     ranked = answer.problems if answer.intent == "diagnose" and len({score for _, score in answer.problems}) > 1 else []
-    return ", ".join(f"{name} {min(score, 0.99):.0%}" for name, score in ranked if score >= 0.01)
+    shares = (f"{name} {min(score, 0.99):.0%}" for name, score in ranked if score >= 0.01 and name != "healthy")
+    return "" if answer.status == "unknown" else ", ".join(shares)
 
 
 def line_text(line: SavedLine) -> str:

@@ -16,7 +16,7 @@ from fieldassist.answering.transcript import evidence
 from fieldassist.app.desk import Desk
 from fieldassist.app.main import FieldApp
 from fieldassist.home import Current, Home
-from fieldassist.knowledge.base import prepare_cache
+from fieldassist.knowledge.cache import fill_cache
 from fieldassist.knowledge.records import Fact, LabelUse, Name, Tables
 from fieldassist.models.pack import Pack
 from kg_snapshot.build import write_snapshot
@@ -64,7 +64,7 @@ def install(home, facts=FACTS):
     )
     home.snapshot_file(built.manifest.id).parent.mkdir(exist_ok=True)
     shutil.copy(built.path, home.snapshot_file(built.manifest.id))
-    prepare_cache(home.cache, built)
+    fill_cache(home.cache, built)
     home.make_current(Current(pack=pack_id, snapshot=built.manifest.id))
     return built
 

@@ -19,7 +19,7 @@ def catalogue_with(home, settings=""):
 
 
 def test_a_page_holds_one_crops_facts_with_cautions_and_review_status(small):
-    catalogue = catalogue_with(small)
+    catalogue = catalogue_with(small, 'country = "Peru"')
     assert [(crop.name, crop.problems) for crop in catalogue.crops] == [("potato", 2), ("tomato", 2)]
     page = catalogue.page("potato", "late blight")
     assert list(page.sections) == ["Signs", "Do now", "Prevent", "Pesticides"]

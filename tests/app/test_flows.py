@@ -4,8 +4,7 @@ import pytest
 from textual import events
 
 from fieldassist.app import thread
-from fieldassist.app.dialogs import KEYS
-from fieldassist.app.main import COMMANDS
+from fieldassist.app.keys import COMMANDS, EXPLAINED
 from fieldassist.app.turn import Turn
 from fieldassist.voice import Heard, Level, VoiceError
 
@@ -202,7 +201,8 @@ async def test_the_palette_runs_commands_and_every_key_is_in_the_help(scripted):
         assert all(
             hasattr(user.console, f"action_{action.partition('(')[0]}") for action in bound | {*COMMANDS.values()}
         )
-        assert all(binding.key_display in " ".join(KEYS) for binding in user.console.BINDINGS if binding.show)
+        explained = " ".join(EXPLAINED).replace("Ctrl+", "^")
+        assert all(binding.key_display in explained for binding in user.console.BINDINGS if binding.show)
 
 
 async def test_a_transcript_is_corrected_before_it_is_sent(scripted, script, voice):

@@ -39,6 +39,22 @@ async def test_a_conversation(opened, home, assistant):
         assert "longer than" in str(user.console.query(Turn).last().query_one(".fault").content)
 
 
+async def test_a_photo_is_diagnosed_saved_and_shown(opened, home, assistant, data):
+    photo = min((data / "photos" / "plantdoc" / "train" / "squash_powdery_mildew_leaf").iterdir())
+    async with opened(Desk(home, assistant)) as user:
+        await user.console.run_action("switch('facts_only')")
+        await user.paste(f"'{photo}' ")
+        await user.send("enter")
+        assert "mildew" in (await user.finished()).candidates[0].name
+        await user.press("ctrl+s")
+        await user.type("North")
+        await user.press("enter")
+        await user.sees("Saved as entry 1")
+        await user.press("ctrl+g")
+        await user.sees("spoke most for")
+    assert user.desk.journal.photo(user.desk.journal.entry(1).record.photos[0]) == photo.read_bytes()
+
+
 async def test_emergency_advice_needs_no_pack_or_snapshot(opened, empty_home):
     async with opened(Desk(empty_home)) as user:
         assert "not set up" in user.screen and "not ready" in user.screen

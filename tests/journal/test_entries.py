@@ -31,7 +31,8 @@ def test_an_observation_keeps_its_answer_and_outlives_its_photo(journal, answer,
 
 
 def test_a_guess_is_not_recorded_as_the_problem(journal, answer):
-    assert journal.observe("North", answer(status="clarify", intent="diagnose")).record.problem == ""
+    for status in ("clarify", "unknown"):
+        assert journal.observe("North", answer(status=status, intent="diagnose")).record.problem == ""
 
 
 def test_a_reply_is_saved_with_the_question_and_photo_that_led_to_it(answer):

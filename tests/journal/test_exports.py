@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from fieldassist.answer import PhotoFinding
 from fieldassist.journal import (
     Journal,
     JournalError,
@@ -94,7 +95,9 @@ def refusal(answer):
 def test_feedback_holds_only_what_it_needs(journal, answer, refusal, photo, tmp_path):
     with pytest.raises(JournalError, match="no unanswered question"):
         export_feedback(journal, tmp_path)
-    journal.observe("SECRET field", answer(), [photo()], note="SECRET note")
+    given = answer(text="I set SECRET farm.jpg aside.", photos=[PhotoFinding(path=str(photo()), flaw="dark")])
+    journal.observe("SECRET field", given, note="SECRET note")
+    journal.log_unanswered(given.model_copy(update={"status": "unknown"}))
     journal.mark_wrong(1, "it was early blight")
     journal.log_unanswered(refusal("SECRET question", None, "I do not cover that topic."))
     journal.correct(3, struck=True)

@@ -46,7 +46,11 @@ def _details(values: Values, names: Sequence[str]) -> dict[str, Any]:
 def _spray_sections(spray: Record, warnings: Sequence[str]) -> dict[str, Sequence[str]]:
     told = wording.details(spray)
     limits = [f"{name}: {told[name]}" for name in ("Re-entry", "Harvest")]
-    return {"Warnings": warnings, "By this spray alone": limits, "Label row": [told["Label"]] if "Label" in told else []}
+    return {
+        "Warnings": warnings,
+        "By this spray alone": limits,
+        "Label row": [told["Label"]] if "Label" in told else [],
+    }
 
 
 def _which_row(choice: WhichRow) -> Outcome:

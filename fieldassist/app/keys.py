@@ -1,0 +1,71 @@
+"""The main screen's keys: as they are bound, as the palette lists them, and as the help explains them."""
+
+from textual.binding import BindingType
+
+from fieldassist.app.prompt import key
+
+# The bottom line shows as many as fit, from the first.
+BOUND: list[BindingType] = [
+    key("f1", "help", "F1 Help"),
+    key("f2,ctrl+t", "listen", "F2 Speak"),
+    key("f3", "choose_crop", "F3 Crop"),
+    key("f4", "browse", "F4 Browse"),
+    key("ctrl+o", "add_photo", "^O Photo"),
+    key("ctrl+s", "save", "^S Save"),
+    key("ctrl+k", "tank", "^K Tank"),
+    key("f9,ctrl+l", "journal", "F9 Journal"),
+    key("f5", "switch('evidence')", "F5 Evidence"),
+    key("f6", "sources", "F6 Sources"),
+    key("f7", "read_aloud", "F7 Read"),
+    key("f8", "switch('sunlight')", "F8 Sun"),
+    key("ctrl+r", "mark_wrong", "^R Wrong"),
+    key("ctrl+g", "view_photos"),
+    key("escape", "cancel"),
+    key("ctrl+n", "start_over"),
+    key("pageup", "page(-1)"),
+    key("pagedown", "page(1)"),
+    key("shift+up", "pick(-1)"),
+    key("shift+down", "pick(1)"),
+]
+COMMANDS = {
+    "Speak a question (F2)": "listen",
+    "Set the current crop (F3)": "choose_crop",
+    "Browse crops and problems (F4)": "browse",
+    "Add a photo (Ctrl+O)": "add_photo",
+    "See the photos, and what decided (Ctrl+G)": "view_photos",
+    "Save the answer in the journal (Ctrl+S)": "save",
+    "Mark the answer as wrong (Ctrl+R)": "mark_wrong",
+    "Tank calculator (Ctrl+K)": "tank",
+    "Journal: sprays, fields, exports and backup (F9)": "journal",
+    "Evidence pane, on or off (F5)": "switch('evidence')",
+    "Sources of the answer (F6)": "sources",
+    "Read the answer aloud (F7)": "read_aloud",
+    "Read every answer aloud, on or off": "switch('read_aloud')",
+    "Sunlight theme, on or off (F8)": "switch('sunlight')",
+    "Facts only, for quicker answers, on or off": "switch('facts_only')",
+    "Check for an update now": "update",
+    "New conversation (Ctrl+N)": "start_over",
+    "Help (F1)": "help",
+}
+EXPLAINED = {
+    "Enter": "Send the question",
+    "Esc": "Cancel an answer, a recording or a reading; remove a photo",
+    "1-9": "Give that reply to a question back",
+    "F1": "This help",
+    "F2, Ctrl+T": "Speak; it stops on silence or a second press",
+    "Ctrl+O": "Add a photo, or drop one on this window",
+    "Ctrl+G": "See the photos, and which part decided",
+    "Ctrl+S": "Save the answer in the journal",
+    "Ctrl+R": "Mark the answer as wrong, for IT",
+    "Ctrl+K": "Work out a tank mix",
+    "F9, Ctrl+L": "The journal: sprays, re-entry, harvest, exports, backup",
+    "F3, F4": "Set the current crop; browse crops and their problems",
+    "F5, F6": "Show the facts that were weighed; open the citations",
+    "F7, F8": "Read the answer aloud; switch the theme for sunlight",
+    "Tab": "Finish a name, or go to the evidence pane and back",
+    "↑ ↓": "Bring back an earlier question. PgUp and PgDn scroll",
+    "Shift+↑ ↓": "Pick an earlier answer for the keys above",
+    "Ctrl+N": "Start a new conversation",
+    "Ctrl+P": "All commands, with facts-only answers and updates",
+    "Ctrl+Q": "Quit",
+}
