@@ -9,13 +9,13 @@ from fieldassist.knowledge.records import LabelUse
 from fieldassist.knowledge.schema import name_of
 from fieldassist.safety.labels import label_text
 from fieldassist.safety.register import Register
-from fieldassist.safety.verdicts import some, verdict
+from fieldassist.safety.verdicts import some, unknown_name, verdict
 from fieldassist.tank import Order, TankError, Unclear, calculate
-from fieldassist.text import listed
 from fieldassist.understanding.products import asks_about_mixing
 from fieldassist.understanding.request import Request, Topic
 
 MOST_LABEL_ROWS = 10
+MOST_OFFERED = 5  # in full, after a control answer's other steps
 MOST_OTHER_PRODUCTS = 30
 MOST_OPTIONS = 8
 NO_MIXING = "I cannot tell whether products may be mixed. Mix them only if their labels say so."
@@ -29,7 +29,7 @@ class LabelDesk:
 
     def offers(self, crop: str, problem: str) -> list[Line]:
         uses = self._register.uses(crop, problem)
-        return [*_rows(uses), *self._notices(uses)]
+        return [*_rows(uses, most=MOST_OFFERED), *self._notices(uses)]
 
     def products(self, request: Request, crop: str, problem: str) -> Outline:
         """The crop may be blank: what is withdrawn or unknown is so on any."""
@@ -40,7 +40,7 @@ class LabelDesk:
             if one.finding == "absent" and (similar := self._register.similar(product)):
                 others = tuple(other for other in request.products if other != product)
                 options = {name: replace(request.about(*settled), products=(name, *others)) for name in similar}
-                asked = Line("question", f'I know no product called "{product}". Do you mean {listed(similar, "or")}?')
+                asked = Line("question", unknown_name(product, similar))
                 return Outline("clarify", [asked], found, options, settled=settled)
         mixing = asks_about_mixing(request.question)
         lines: list[Line | Enquiry] = [notice(NO_MIXING)] * (mixing or len(verdicts) > 1)

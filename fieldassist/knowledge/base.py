@@ -4,7 +4,7 @@ import functools
 from pathlib import Path
 
 from fieldassist.knowledge import graph, vectors
-from fieldassist.knowledge.cache import GRAPH, cache_folder, prepare_cache
+from fieldassist.knowledge.cache import GRAPH, KEYS, cache_folder, prepare_cache
 from fieldassist.knowledge.lexicon import Lexicon
 from fieldassist.knowledge.records import Name
 from fieldassist.knowledge.schema import entity, name_of
@@ -20,7 +20,7 @@ class Knowledge:
         self.manifest = snapshot.manifest
         self.encoder = encoder
         self.graph = graph.Graph(folder / GRAPH)
-        self.lexicon = Lexicon(snapshot.rows("names", Name))
+        self.lexicon = Lexicon(snapshot.rows("names", Name), (folder / KEYS).read_text("utf-8").splitlines())
         self.vectors = vectors.Vectors(folder, encoder)
         # Both are bounded by the snapshot, which never changes.
         self.problems = functools.cache(self._problems)

@@ -1,4 +1,4 @@
-"""A snapshot's graph and vectors on the disk. They can always be built again."""
+"""A snapshot's graph, vectors and name keys on the disk. They can always be built again."""
 
 import errno
 import shutil
@@ -12,11 +12,12 @@ import fieldassist
 from fieldassist.errors import FieldassistError, InstallError
 from fieldassist.files import sha256_of, write_atomically
 from fieldassist.knowledge import graph, vectors
-from fieldassist.knowledge.records import Fact, LabelUse
+from fieldassist.knowledge.records import Fact, LabelUse, Name
 from fieldassist.knowledge.snapshot import Snapshot
+from fieldassist.text import name_key
 
-CACHE_LAYOUT = 4  # raise it when the graph's tables or Kùzu's version change
-GRAPH = "graph.kuzu"
+CACHE_LAYOUT = 5  # raise it when the graph's tables, Kùzu's version or `name_key` change
+GRAPH, KEYS = "graph.kuzu", "name-keys.txt"
 _NEARLY_FULL = 2**24
 
 
@@ -51,6 +52,7 @@ def fill_cache(cache: Path, snapshot: Snapshot) -> Path:
             folder.mkdir(exist_ok=True)
             graph.create(folder / GRAPH, snapshot.rows("facts", Fact), snapshot.rows("labels", LabelUse))
             vectors.create(folder, snapshot)
+            (folder / KEYS).write_bytes("\n".join(name_key(one.name) for one in snapshot.rows("names", Name)).encode())
             write_atomically(folder / "checksums", _checksums(folder))
     return folder
 
@@ -66,7 +68,7 @@ def _is_whole(folder: Path) -> bool:
 
 
 def _checksums(folder: Path) -> bytes:
-    hashes = [sha256_of(folder / name) for name in (GRAPH, vectors.INDEX) if (folder / name).is_file()]
+    hashes = [sha256_of(folder / name) for name in (GRAPH, KEYS, vectors.INDEX) if (folder / name).is_file()]
     return " ".join([*hashes, *(str(path.stat().st_size) for path in folder.glob(vectors.VECTORS))]).encode()
 
 

@@ -161,7 +161,7 @@ class Graph:
 
     def products(self, country: str, start: str, limit: int) -> list[Product]:
         query = f"""MATCH (u:LabelUse) WHERE contains(u.search_keys, $start) AND u.country = $country
-            RETURN u.product AS name, u.registration AS number, u.actives, min(CAST(u.withdrawn AS INT8)) AS withdrawn
+            RETURN u.product AS name, u.registration AS number, u.actives, min(u.withdrawn) AS withdrawn
             ORDER BY withdrawn, name, number LIMIT {int(limit)}"""
         rows = self._rows(query, {"start": f"|{start}", "country": country})
         return [Product(*(cell or "" for cell in row[:3])) for row in rows]

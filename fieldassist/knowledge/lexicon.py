@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from rapidfuzz import process
@@ -24,12 +25,13 @@ class Mention(NamedTuple):
 
 
 class Lexicon:
-    def __init__(self, names: Iterable[Name]) -> None:
+    def __init__(self, names: Iterable[Name], keys: Iterable[str] = ()) -> None:
+        """`keys` are the names' own, where they have been worked out before."""
         self._by_key: dict[str, list[Name]] = defaultdict(list)
         self._by_entity: dict[str, list[Name]] = defaultdict(list)
         self._keys_by_kind: dict[str, dict[str, None]] = defaultdict(dict)
-        for name in names:
-            key = name_key(name.name)
+        for name, known in zip_longest(names, keys):
+            key = known or name_key(name.name)
             self._by_key[key].append(name)
             self._by_entity[name.entity].append(name)
             self._keys_by_kind[kind_of(name.entity)][key] = None

@@ -7,8 +7,9 @@ import regex
 
 from fieldassist.knowledge.lexicon import Lexicon, Mention
 from fieldassist.knowledge.records import LabelUse, active_names, items
-from fieldassist.text import Word, name_key
+from fieldassist.text import Word, base_form, name_key
 
+_BEFORE_A_NAME = regex.compile(r"\b(?:use|using|spray\w*|appl\w+|mix|much|(?:dose|dosage|rate|ml|grams?) of) $")
 _REGISTERED = regex.compile(r"(.*) \(registration (.+)\)")
 
 
@@ -61,13 +62,20 @@ def product_mentions(lexicon: Lexicon, words: Sequence[Word], kinds: Sequence[st
     return [one for one in found if not any(set(one.words) <= set(other.words) for other in others)]
 
 
+def is_everyday(words: Sequence[Word], mention: Mention, is_word: Callable[[str], bool]) -> bool:
+    """Registers hold products called Attack, Switch and Kernel."""
+    own = [words[index].text for index in mention.words]
+    return all(word.isdigit() or is_word(word) or is_word(base_form(word)) for word in own)
+
+
+def follows_a_verb(text: str, start: int) -> bool:
+    """One that takes a product."""
+    return bool(_BEFORE_A_NAME.search(text[:start].lower()))
+
+
 def reads_as_name(text: str, words: Sequence[Word], mention: Mention, is_word: Callable[[str], bool]) -> bool:
-    """Registers hold products called Focus, Control and Spot. Such a word is a name only if it is written as one."""
-    own = [words[index] for index in mention.words]
-    if not all(is_word(word.text) or word.text.isdigit() for word in own):
+    """In a fact, which is written with care: by a capital that no sentence's start explains, or by being no word."""
+    start = words[mention.words[0]].start
+    if text[start].isupper() and text[:start].rstrip()[-1:] not in ("", *".!?:"):
         return True
-    typed, before = text[own[0].start : own[-1].end], text[: own[0].start].rstrip()
-    opens = not before or before[-1] in ".!?:"
-    return not (text.isupper() or text.istitle()) and (
-        typed.isupper() and len(typed) > 2 if opens else typed[0].isupper()
-    )
+    return not is_everyday(words, mention, is_word) and (not text[start].islower() or follows_a_verb(text, start))

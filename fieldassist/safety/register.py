@@ -70,7 +70,7 @@ class Register:
         """What a name that matches nothing may have meant. Products match exactly or are confirmed."""
         key, keys = name_key(typed), self.lexicon.keys("product") + self.lexicon.keys("active")
         longer_or_shorter = [other for other in keys if other.startswith(key) or key.startswith(other)]
-        close = nearest(key, keys, 1 + (len(key) > 5)) + sorted(longer_or_shorter, key=len)
+        close = nearest(key, keys, 1 + (len(key) > 7)) + sorted(longer_or_shorter, key=len)
         found = (
             name for other in close if len(other) > 3 for name in self.lexicon.lookup(other, ["product", "active"])
         )

@@ -1,9 +1,10 @@
 """Whether a named product may be used on a crop: listed, withdrawn, or not in this register."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from fieldassist.knowledge.products import Product, bears
+from fieldassist.knowledge.products import Product, bears, parted, same_name
 from fieldassist.knowledge.records import LabelUse
 from fieldassist.knowledge.schema import name_of
 from fieldassist.text import capitalised, listed
@@ -38,9 +39,9 @@ def verdict(register: "Register", product: str, crop: str, problem: str = "") ->
     use_words = " ".join(filter(None, [target and f"against {target}", crop and f"on {crop}"]))
     if uses := register.offered(fitting):
         return _listed(register, product, use_words, rows, uses)
-    if barred := fitting or (rows if not register.offered(rows) else []):
-        return Verdict("barred", [*_objections(register, barred), "Do not use it."])
     elsewhere = register.offered(rows)
+    if fitting or not elsewhere:
+        return _barred(register, product, fitting if elsewhere else [replace(use, crop="") for use in rows])
     sentences = [f"{name} is not listed for use {use_words}.", register.no_row(crop, problem, [product])]
     if here := [other for use in elsewhere if use.crop == crop for other in use.targets]:
         sentences.append(f"On {crop} it is listed against {some(here)}.")
@@ -63,13 +64,29 @@ def _listed(register: "Register", product: str, use_words: str, rows: list[Label
             f"{len(registrations)} products bear this name: check the registration on the pack ({numbers})."
         )
         allowed = {use.registration for use in register.offered(namesakes)}
-        sentences += _objections(register, [use for use in namesakes if use.registration not in allowed])
+        sentences += _objections(
+            register, [replace(use, crop="") for use in namesakes if use.registration not in allowed]
+        )
     return Verdict("listed", sentences, uses)
 
 
+def _barred(register: "Register", product: str, rows: Sequence[LabelUse]) -> Verdict:
+    first, sentences = rows[0], _objections(register, rows)
+    if not bears(first, product):
+        sentences.insert(0, f"No product with {product} may be used{first.crop and ' for this'}.")
+    elif not same_name(parted(product)[0], first.product):
+        sentences.insert(0, f"{capitalised(product)} stands for {first.product}.")
+    source = ", ".join(filter(None, [first.source, first.dated]))
+    return Verdict("barred", [*sentences, f"Do not use it. Register: {source}."])
+
+
 def _objections(register: "Register", barred: Sequence[LabelUse]) -> list[str]:
-    """One for each product, from the row about it as a whole where there is one."""
-    firsts = {Product.of(use): use for use in sorted(barred, key=lambda use: not (use.crop or use.listed_as))}
+    """One for each product, from the row with the latest last day."""
+    firsts = {Product.of(use): use for use in sorted(barred, key=lambda use: use.last_day)}
     objections = [register.objection(use) for use in list(firsts.values())[:MOST_OBJECTIONS]]
     more = len(firsts) - len(objections)
     return objections + [f"{more} more such products may not be used either."] * bool(more)
+
+
+def unknown_name(product: str, similar: Sequence[str]) -> str:
+    return f'"{product}" is not in this register. Do you mean {listed(similar, "or")}?'

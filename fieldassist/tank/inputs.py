@@ -32,7 +32,8 @@ _QUESTIONS = {
     "rate": "What rate does the label give? For example 2 L/ha, or 30 g per 10 L.",
     "tank": "How much does the tank hold? For example 15 L.",
     "area": "How large is the area? For example 0.5 ha.",
-    "water": "How much water does your sprayer put on? For example 200 L/ha, 10 tanks per acre, or 500 m² per tank.",
+    "water": "How much water does your sprayer put on? For example 200 L/ha, 10 tanks per acre, or 500 m² per tank. "
+    "To find out, spray a tank of plain water and measure the ground that it covers.",
     "local_area": "How large is one, in m², ha or acres?",
 }
 _USUAL_UNITS = {

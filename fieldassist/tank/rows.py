@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from fieldassist.knowledge.products import Product, bears
 from fieldassist.knowledge.records import LabelUse
 from fieldassist.knowledge.schema import entity, name_of
-from fieldassist.safety.verdicts import some, verdict
+from fieldassist.safety.verdicts import some, unknown_name, verdict
 from fieldassist.tank.order import Order, TankError, Unclear
 from fieldassist.text import listed, mentions, name_key
 
@@ -33,8 +33,7 @@ def label_rows(order: Order, register: "Register") -> list[LabelUse]:
     found = verdict(register, order.product, crop)
     if found.finding == "absent":
         if similar := register.similar(order.product):
-            question = f'I know no product called "{order.product}". Do you mean {listed(similar, "or")}?'
-            raise _which("product", question, order, similar)
+            raise _which("product", unknown_name(order.product, similar), order, similar)
         if not (register.exists and order.rate):
             return []
     if found.finding != "listed":

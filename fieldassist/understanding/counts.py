@@ -19,7 +19,9 @@ NEEDS_PHOTO = "I need a photo for that. Ask again with one."
 _CLAUSE = regex.compile(r"[^.?!,;:]+")
 _RIPE = r"ripe(?:ned|ness)?|mature|maturity|ready(?: (?:to|for)(?: be)? (?:pick|harvest|eat)\w*)?|pickable|harvestable"
 _RIPENESS = regex.compile(rf"\b(?P<not>(?:not|\w+n t|un|under)(?: yet)? ?|im)?(?:{_RIPE})\b(?! rot)")
-_HOW_MANY = regex.compile(r"\b(?:how ?many|how much(?= (?:\w+ )?fruit)|number of|no of|count|tally)\b")
+_HOW_MANY = regex.compile(
+    r"\b(?:how ?many|how much(?= (?:\w+ )?fruit)|(?<=^|the |total |estimate )(?:number|no) of|count|tally)\b"
+)
 _SHARE = regex.compile(r"\b(?:share|percent|percentage|proportion|fraction|ratio|what part|how much(?= of| is| are))\b")
 _ASKING = regex.compile(r"^(?:(?:and|so|ok) )?(?:are|is|do|does|have|has|which|any|how)\b|\b(?:if|whether|ripeness)\b")
 _METHOD = regex.compile(r"\bhow (?:do|does|can|to)\b")
@@ -34,8 +36,8 @@ _NOT_SEEN = frozenset(
         control way option product pesticide fungicide insecticide herbicide chemical spray application treatment dose
         rate interval litre liter l ml millilitre gallon g gm kg kilo kilogram ounce oz pound lb ton tonne quintal
         bag sachet tank spoon teaspoon tablespoon cup hectare ha acre metre meter cm inch foot feet degree minute hour
-        day week month year season time calorie affect attack per should must need will usually normally typically
-        average expect produce yield bear threshold before after until when why as safe"""
+        day week month year season time calorie affect attack attacked cover record grow per should must need will
+        usually normally typically average expect produce yield bear threshold before after until when why as safe"""
     )
 )
 _IDLE = FUNCTION_WORDS - {"no", "not"} | frozenset(
@@ -80,11 +82,13 @@ def count_question(text: str, lexicon: Lexicon, last: CountQuestion | None = Non
 
 def about_photos(asked: CountQuestion, conversation: "Conversation") -> bool:
     """For a question that brings no photo: whether it means earlier or missing ones, and not the graph."""
-    if conversation.counted:
-        return True
-    if conversation.sightings and conversation.last and conversation.last.intent not in PLAN_INTENTS:
+    if conversation.counted and conversation.last:  # but not "how many rusts on maize?"
+        return not asked.rest or asked.crops in ((), (conversation.last.topics[0].crop,))
+    if conversation.last and conversation.last.intent in PLAN_INTENTS:  # "and how many on tomato?"
+        return not asked.rest and bool(asked.ripeness or (asked.points_at_photo and asked.crops))
+    if conversation.sightings:
         return asked.points_at_photo or not asked.rest
-    return not asked.rest and bool(asked.ripeness or (asked.points_at_photo and asked.crops))
+    return not asked.rest and bool(asked.ripeness or asked.crops)
 
 
 def _read(clause: str, lexicon: Lexicon, is_question: bool) -> CountQuestion | None:

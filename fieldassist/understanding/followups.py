@@ -2,9 +2,14 @@
 
 from dataclasses import replace
 
+import regex
+
 from fieldassist.understanding.conversation import Conversation
 from fieldassist.understanding.request import ABOUT_A_PROBLEM, Request, Topic
 
+_ON_THE_LABEL = regex.compile(
+    r"\b(?:pick|harvest|re-?ent|go back|interval|phi\b|rei\b|buffer|dos[ae]|rate\b|how (?:often|many times)|spray again)"
+)
 _POINTING_BACK = frozenset(["it", "its", "them", "they", "this", "that", "these", "those", "same"])
 
 
@@ -14,6 +19,9 @@ def continued(request: Request, conversation: Conversation, names_crop: bool, na
     only_names = request.intent == "followup" or (
         conversation.awaiting_reply and request.intent in ("overview", "crop_facts") and names_crop != names_problem
     )
+    names_nothing = not (request.products or names_crop or names_problem or request.intent == "exposure")
+    if last and last.products and names_nothing and _ON_THE_LABEL.search(request.question.lower()):
+        return replace(request, intent="product", topics=last.topics, products=last.products)
     if request.products and request.intent == "followup" and not (names_crop or names_problem):
         return replace(request, intent="product", topics=last.topics if last else request.topics)
     if last is None or (request.intent == "followup" and not (names_crop or names_problem or request.doubt)):
@@ -37,8 +45,7 @@ def continued(request: Request, conversation: Conversation, names_crop: bool, na
         if last.intent == "diagnose" and conversation.awaiting_reply and not names_crop:
             return last.about(*last.topics)  # there is nothing to treat until it is known what it is
         earlier = last.on_crop(request.topics[0].crop) if names_crop else last
-        same = request.intent == "product" and points_back and not request.products  # "when can we pick after it?"
-        return replace(request, topics=earlier.topics, products=last.products if same else request.products)
+        return replace(request, topics=earlier.topics)
     if request.intent == "compare" and points_back and len(request.topics) == 1 and not names_crop:
         return replace(request, topics=(last.topics[0], Topic(last.topics[0].crop, request.topics[0].problem)))
     return request

@@ -21,11 +21,13 @@ from fieldassist.understanding.diagnosis import described
 from fieldassist.understanding.followups import continued
 from fieldassist.understanding.planner import KIND_WORDS
 from fieldassist.understanding.problems import ProblemResolver, problem_mentions, problem_phrases
-from fieldassist.understanding.products import asks_about_label, named_products, without_false_names
+from fieldassist.understanding.products import asks_about_label, is_unit, named_products, without_false_names
 from fieldassist.understanding.reading import NEAR_ENOUGH, Reader
 from fieldassist.understanding.request import ABOUT_A_PROBLEM, PROBLEM_INTENTS, Doubt, Request, Topic
 from fieldassist.understanding.tanks import measured, tank_request
 
+SURE = 0.8
+_DESCRIBING = ("symptoms", "cause", "conditions", "spread")
 _GIVING_WAY = (
     "other",
     "cultivation",
@@ -82,6 +84,8 @@ class Interpreter:
             doubt=named.doubt,
             notes=tuple(named.notes),
         )
+        if phrases and intent in _DESCRIBING and reading.intents.get(intent, 0) > SURE:  # only mentioned
+            request = replace(request, products=())
         if self._is_about_label(request):
             request = replace(request, intent="product")
         tank = tank_request(request, measured(reading, products.values()), conversation.last)
@@ -145,7 +149,7 @@ class Interpreter:
             given.notes.append(f"I take this to be about {crop}, not {listed(others, 'or')}.")
         if request.intent != "diagnose" or not crop:
             suspected = self.crops.suspected(request.reading) if len(request.reading.words) <= SHORT_QUESTION else None
-            if suspected and crop not in suspected.crops:
+            if suspected and crop not in suspected.crops and not (request.order and is_unit(suspected.typed)):
                 crop, given = "", CropFinding(doubt=suspected)
         return replace(request.on_crop(crop), doubt=given.doubt, notes=(*request.notes, *given.notes))
 

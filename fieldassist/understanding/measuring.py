@@ -26,7 +26,7 @@ _TANKS_OF = rf"(?P<tanks>{NUMBER} {SPRAYERS}s?) of {_AMOUNT}(?: each)?"
 _RATE = rf"{_LEAD}{RATE}"
 _PERCENT = rf"{_LEAD}{PERCENT}"
 _GPA = rf"{_LEAD}{NUMBER} ?gpa\b"
-_UNUSED = r"(?!1(?![\d.,/]))\d[\d.,/]*(?<=\d)(?: ?\p{L}+)?"  # "one" is more often a pronoun
+_UNUSED = r"(?!1(?![.,/]?\d))\d[\d.,/]*(?<=\d)(?: ?\p{L}+)?"  # "one" is more often a pronoun
 _EACH = regex.compile(r"\b(?:per|each|every) (?P<unit>lit(?:re|er)|l|gal(?:lon)?)\b")
 _WATER_BEFORE = regex.compile(r"\b(?:water|volume|output|calibrated)(?: (?:rate|volume|is|of|at|to))*:? $")
 _WATER_AFTER = regex.compile(r" (?:of )?(?:spray )?(?:water|volume)\b")
@@ -117,9 +117,11 @@ class _Picker:
             return {}
         if regex.match(rf" (?:\p{{L}}+ )?{CONTAINERS}", after) and not after.startswith((" product", " per", " in")):
             return {"tank": typed}
-        if after.startswith(" product") or regex.match(r" (?:pack|bottle|can|bag|left)", after):
+        if regex.match(r" (?:pack|bottle|can|bag|left)", after):
             return {}
-        return {"tank": typed} if kind == "volume" and self._litres(typed) >= LEAST_TANK else {}
+        if kind == "volume" and self._litres(typed) >= LEAST_TANK and not after.startswith(" product"):
+            return {"tank": typed}
+        return {"rate": typed} if "rate" in self._found else {}  # a second amount of product casts doubt on the first
 
     def _has_tank(self, rest: str) -> bool:
         amounts = regex.finditer(_AMOUNT, regex.sub(_RATE, "|", rest))

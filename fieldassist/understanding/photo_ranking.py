@@ -50,7 +50,7 @@ def by_photos(recogniser: Recogniser, sightings: Sequence[Sighting], crop: str =
     """Subjects known only by their captions are ranked only where no taught class is likely to fit."""
     belief = recogniser.believe(sightings, crop)
     ranking = _ranking(recogniser, sightings, crop, belief)
-    if belief.taught >= 1 / 3:
+    if belief.taught >= 0.5:
         ranking.chances = {one: chance for one, chance in belief.chances.items() if one in recogniser.classes}
     return ranking
 
@@ -96,7 +96,7 @@ class PhotoRanker:
         if leading and diagnosis.ranking[0].probability >= CLEAR_WORDS:
             ranking.described = next(iter(found))
         odds = {subject: ranked.probability * len(found) + diagnosis.none_of_these for subject, ranked in found.items()}
-        return odds | {Subject(crop, HEALTHY): HEALTHY_DESPITE_SIGNS}
+        return odds | {Subject(crop, HEALTHY): HEALTHY_DESPITE_SIGNS * min(odds.values())}
 
 
 def _ranking(recogniser: Recogniser, sightings: Sequence[Sighting], crop: str, belief: Belief) -> Ranking:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import regex
 
 from fieldassist.knowledge.lexicon import Lexicon, Mention
-from fieldassist.knowledge.products import product_mentions, reads_as_name, same_name
+from fieldassist.knowledge.products import follows_a_verb, is_everyday, product_mentions, same_name
 from fieldassist.knowledge.schema import kind_of, name_of
 from fieldassist.measures.numbers import NUMBER
 from fieldassist.measures.units import UNIT
@@ -15,6 +15,7 @@ from fieldassist.safety.pesticides import actives_in
 from fieldassist.text import FUNCTION_WORDS, fold, name_key
 from fieldassist.understanding.measuring import CONTAINERS
 
+SHORT = 12  # words. In a longer text, a name counts only beside talk of labels or amounts
 _LABEL_WORDS = regex.compile(
     r"\b(?:use|using|spray\w*|appl\w+|dos\w+|rate|label|interval|phi|rei|re-?ent\w+|harvest\w*|pick\w*|wait\w*|buffer"
     r"|ok|okay|safe|allowed|legal|approved|authori[sz]ed|registered|listed|banned|withdrawn|expired|mix\w*)\b"
@@ -22,7 +23,9 @@ _LABEL_WORDS = regex.compile(
 _MIXING = regex.compile(
     r"\b(?:mix\w*|combin\w+|blend\w*)\b.*\b(?:with|and)\b(?! (?:\S+ ){0,3}water)|\b(?:together|compatib\w+|same tank)\b"
 )
-_BEFORE_A_NAME = regex.compile(r"\b(?:use|using|spray|spraying|apply|mix|much|(?:dose|dosage|rate|ml|grams?) of) $")
+_AFTER_A_NAME = regex.compile(
+    r" (?:is |still |been )*(?:dos|rate|label|ok|allowed|legal|approved|registered|banned|withdrawn)"
+)
 _BEFORE_ANOTHER = regex.compile(r"(?:\b(?:with|and|or|plus|than|instead of|use|mix|spray)|[+,&]) ?$")
 _SIZE = rf"{NUMBER}[ -]?{UNIT}"
 _MEASURE = rf"{_SIZE}|(?:{UNIT}|{CONTAINERS}|water|[\d\s.,-]+)$"
@@ -68,10 +71,7 @@ def without_false_names(lexicon: Lexicon, reading: Reading, products: dict[str, 
         span
         for span in reading.spans
         if span.role not in ("crop", "problem", "symptom")
-        or not (
-            any(set(span.words) <= set(stretch) for stretch in known)
-            or regex.fullmatch(_UNIT, reading.quote(span.words))
-        )
+        or not (any(set(span.words) <= set(stretch) for stretch in known) or is_unit(reading.quote(span.words)))
     ]
     return replace(reading, spans=spans)
 
@@ -80,6 +80,11 @@ def _without_measure(reading: Reading, stretch: range) -> range:
     """The classifier may run on from a name into "15 litres"."""
     rests = ((at, reading.text[reading.words[at].start :].lower()) for at in stretch[1:])
     return range(stretch.start, next((at for at, rest in rests if regex.match(_SIZE, rest)), stretch.stop))
+
+
+def is_unit(typed: str) -> bool:
+    """Or a sprayer: a pint is no pine."""
+    return bool(regex.fullmatch(_UNIT, typed))
 
 
 def asks_about_label(text: str) -> bool:
@@ -94,10 +99,17 @@ def _meant(reading: Reading, mention: Mention, is_word: Callable[[str], bool]) -
     typed, start = reading.quote(mention.words), reading.words[mention.words[0]].start
     if typed.isdigit():  # a registration, or just a number
         return len(typed) > 5
-    tagged = any(span.words[0] == mention.words[0] for span in reading.tagged("product"))
-    cued = _BEFORE_A_NAME.search(reading.text[:start].lower()) and typed.lower() not in ("water", "early", "late")
-    is_active = kind_of(mention.entities[0]) == "active"
-    return bool(tagged or cued or is_active or reads_as_name(reading.text, reading.words, mention, is_word))
+    if kind_of(mention.entities[0]) == "active" or any(
+        mention.words[0] == one.words[0] for one in reading.tagged("product")
+    ):
+        return True
+    if follows_a_verb(reading.text, start):
+        return typed.lower() not in ("water", "early", "late")
+    if is_everyday(reading.words, mention, is_word):
+        return bool(_AFTER_A_NAME.match(reading.text[start + len(typed) :].lower()))
+    return (
+        len(reading.words) <= SHORT or asks_about_label(reading.text) or bool(regex.search(r"\d|icide", reading.text))
+    )
 
 
 def _whole(reading: Reading, stretch: range, others: set[int]) -> range:

@@ -11,7 +11,7 @@ from fieldassist.models.classifier import Reading
 from fieldassist.tank import Order
 from fieldassist.text import fold, listed
 from fieldassist.understanding.measuring import CONTAINERS, PRODUCT, Measures, measures_in
-from fieldassist.understanding.products import asks_about_mixing
+from fieldassist.understanding.products import asks_about_mixing, is_unit
 from fieldassist.understanding.request import Request, Topic
 
 LONGEST = 100  # words. A longer text tells a story, and its numbers are not an order
@@ -51,10 +51,13 @@ def tank_request(request: Request, measures: Measures, last: Request | None) -> 
         short = len(reading.words) <= SHORT_REPLY and (request.intent == "followup" or last.topics[0].asked)
         only_names = short and not _OWN_QUESTION.search(fold(reading.text)) and (request.products or str(topic))
         if whole or only_names or (order and not _ELSE.search(fold(reading.text)) and request.intent != "diagnose"):
-            return _carried_on(last, replace(request, notes=request.notes if order else notes), order or last.order)
+            return _carried_on(
+                last, replace(request, notes=notes if measures.fields else request.notes), order or last.order
+            )
     if not whole:
         return None
-    request = replace(request, intent="tank", order=Order(**measures.fields), notes=notes)
+    doubt = None if request.doubt and is_unit(request.doubt.typed) else request.doubt
+    request = replace(request, intent="tank", order=Order(**measures.fields), notes=notes, doubt=doubt)
     if last and last.products and not request.products:
         request = replace(request, products=last.products[:1] if len(last.products) == 1 else ())
     if last and last.topics[0].crop and not str(topic) and request.products in ((), last.products):

@@ -39,7 +39,7 @@ class Ephy:
         for row in rows:
             if row["type"] not in _NO_PESTICIDES:
                 self._tables[row[TABLE]].append(row)
-        self._first = rows[0]
+        self._first = next(iter(self._tables["uses"]), rows[0])  # a mapping file's values are read from it
         self._products = {row["registration"]: row for row in self._tables["products"]}
         self._unapproved = {row["active"] for row in self._tables["substances"] if row["state"] == "NON_INSCRITE"}
         self._wholes: dict[str, LabelUse] = {}
@@ -130,15 +130,15 @@ class Ephy:
                 product=own["product"],
                 crop="",
                 target="",
-                country=row["country"] or COUNTRY,
-                source=row["source"] or SOURCE,
+                country=self._first["country"] or COUNTRY,
+                source=self._first["source"] or SOURCE,
                 registration=number,
                 actives=actives,
                 conditions=_sentences(own["restrictions"], own["range"] and f"Gamme : {own['range']}", *unapproved),
                 resistance_groups=_groups(actives),
                 withdrawn=bool(listed and _is_withdrawn(listed)) or "est interdite" in own["restrictions"],
                 other_names="; ".join(_parts(own["other names"])),
-                reviewed=row["reviewed"] == "yes",
+                reviewed=self._first.reviewed,
             )
         return self._wholes[number]
 
