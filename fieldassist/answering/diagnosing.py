@@ -127,4 +127,4 @@ def option(number: int, name: str, sign: Fact | None) -> Line:
 
 
 def percent(probability: float) -> str:
-    return f"{min(probability, 0.99):.0%}"
+    return f"{min(probability, 0.99):.0%}" if probability >= 0.005 else "under 1%"

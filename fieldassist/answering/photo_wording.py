@@ -94,7 +94,9 @@ class PhotoWording:
     def _unsure(self, request: Request, ranking: Ranking, insisted: Sequence[Subject]) -> Outline:
         leader, chances = ranking.leader, ranking.chances
         nameable = [one for one in chances if one.problem and self._nameable(one)]
-        likely = [one for at, one in enumerate(nameable[:RIVALS]) if at < 2 or chances[one] >= WORTH_NAMING]
+        likely = [one for one in nameable[:RIVALS] if chances[one] >= WORTH_NAMING]
+        if len(likely) < 2:
+            likely += [one for one in nameable if one.crop == leader.crop][:2]
         rivals = list(dict.fromkeys([*likely, *insisted]))
         lines: list[Line | Enquiry] = [Line("title", "I cannot tell for sure from the photo. The likeliest are:")]
         options = {}

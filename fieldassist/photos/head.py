@@ -10,7 +10,7 @@ from fieldassist.arrays import Floats, unit_length
 from fieldassist.files import Sha256, Versioned
 from fieldassist.photos.examples import MEND
 from fieldassist.photos.stored import packed, unpacked
-from fieldassist.photos.subjects import Subject
+from fieldassist.photos.subjects import HEALTHY, Subject
 
 KERNEL_SLOPE = 0.5
 NEIGHBOURS = 3
@@ -76,10 +76,10 @@ class Classifier:
         return Verdict(logits, outputs / head.typical, nearness)
 
     def evidence(self, summary: Floats, patches: Floats, subject: Subject) -> Floats:
-        """How much each patch raises this class above the others of its crop: the logit's slope along the patch."""
+        """How much each patch raises this class above its crop's health, or else above all others: the logit's slope along the patch."""
         head, width = self._head, patches.shape[1]
-        kin = [at for at, other in enumerate(self.classes) if other.crop == subject.crop and other != subject]
-        contrast = head.mixing[:, self.classes.index(subject)] - head.mixing[:, kin or slice(None)].mean(axis=1)
+        healthy = [at for at, other in enumerate(self.classes) if other == Subject(subject.crop, HEALTHY)]
+        contrast = head.mixing[:, self.classes.index(subject)] - head.mixing[:, healthy or slice(None)].mean(axis=1)
         slope = (kernel(self._cosines(summary[None]))[0] * (head.ridge @ contrast)) @ self._examples[:, -width:]
         return np.asarray(patches @ (slope / head.spread[-width:]), np.float32)
 

@@ -97,7 +97,7 @@ class Recogniser:
             classes, shares = self._pooled(reading.classes, known_crop, shares, thumbnails)
             taught_crop = 1.0 if crop else float(shares @ known_crop)
             taught = taught_crop * float(shares @ known_problem)
-            chances[self._places] = taught * classes
+            chances[self._places] = taught * classes * allowed[self._places]
             captions = shares @ reading.captions
             for name in set(self._crops[classes > 0.01]):
                 share = (taught_crop - taught) * float(classes[self._crops == name].sum())

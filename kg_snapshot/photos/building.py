@@ -25,7 +25,7 @@ from kg_snapshot.sources import STARTER
 
 LEARNT = (examples.SUFFIX, ".counter")
 CAPTIONS_A_STEP = 4
-FITTING = b"1"  # raise it when `fit` changes, so that no earlier classifier is reused
+FITTING = b"2"  # raise it when `fit` changes, so that no earlier classifier is reused
 
 
 def learnt_files(sources: Sequence[Path]) -> list[Path]:

@@ -22,6 +22,7 @@ SAME_PHOTO = 0.9  # the standardised cosine of a copy, cropped or saved again
 FEWEST_EXAMPLES = 5
 MOST_EXAMPLES = 8000  # the kernel's memory grows with the square
 DOUBT = 0.02  # of any label: without it, a few easy classes would be called certain
+NEWTON_STEPS = 12
 FOLDS = 5
 Rows = NDArray[np.intp]
 
@@ -115,10 +116,18 @@ def _discriminant(points: Floats, labels: Rows) -> tuple[Floats, Floats]:
 def _calibrated(scores: Floats, targets: Floats) -> list[float]:
     """The weight of each kind of score, [examples, classes, kinds], that makes the labels likeliest."""
     targets = targets * (1 - DOUBT) + DOUBT * softmax(scores[..., 0] / scores[..., 0].std())
-    weights = np.zeros(scores.shape[-1])
-    for _ in range(40):  # Newton's steps, halved since the first ones overshoot
-        chances = softmax(scores @ weights)
-        centred = scores - np.einsum("ec,eck->ek", chances, scores)[:, None]
-        curvature = np.einsum("ec,eck,ecl->kl", chances, centred, centred, optimize=True) + 0.01 * np.eye(len(weights))
-        weights += 0.5 * np.linalg.solve(curvature, np.einsum("ec,eck->k", targets, centred) - 0.01 * weights)
+    scores = scores - scores.mean(axis=1, keepdims=True)
+
+    def loss(weights: Floats) -> float:
+        logits = scores @ weights
+        return float(np.logaddexp.reduce(logits, axis=1).sum() - (targets * logits).sum())
+
+    weights = np.zeros(scores.shape[-1], np.float32)
+    for _ in range(NEWTON_STEPS):
+        centred = scores - np.einsum("ec,eck->ek", chances := softmax(scores @ weights), scores)[:, None]
+        curvature = np.einsum("ec,eck,ecl->kl", chances, centred, centred, optimize=True)
+        step = np.linalg.lstsq(curvature, np.einsum("ec,eck->k", targets, centred))[0]
+        weights = min(
+            (weights + length * step for length in (1, 0.3, 0.1, 0.01, 0)), key=loss
+        )  # a full one may overshoot
     return list(map(float, weights))
