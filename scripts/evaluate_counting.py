@@ -83,18 +83,19 @@ def report_held_out(
             theirs = [(abs(said[at] - truths[at]), 1) for at in given]
             lead = shown(difference(theirs, [(misses[at], 1) for at in given]))
             print(f"  rival, where it gave a number ({len(given)}): {shown(estimate(theirs))}, worse by {lead}")
-    on_a_box = [
-        (
-            any(
-                label == dot.label and x0 <= dot.x <= x1 and y0 <= dot.y <= y1
-                for label, (x0, y0, x1, y1) in photo.boxes
-            ),
-            1,
-        )
-        for photo, tally in zip(photos, tallies, strict=True)
-        for dot in tally.points
-    ]
-    print(f"  dots within a box of their label: {sum(hit for hit, _ in on_a_box)} of {len(on_a_box)}")
+    hits = sum(map(boxes_dotted, photos, tallies))
+    print(f"  dots that have a box of their label to themselves: {hits} of {sum(len(one.points) for one in tallies)}")
+
+
+def boxes_dotted(photo: BoxedPhoto, tally: Tally) -> int:
+    """Each dot takes the smallest free box that holds it."""
+    free = sorted(photo.boxes, key=lambda boxed: (boxed.box[2] - boxed.box[0]) * (boxed.box[3] - boxed.box[1]))
+    for dot in tally.points:
+        for at, (label, (left, top, right, bottom)) in enumerate(free):
+            if label == dot.label and left <= dot.x <= right and top <= dot.y <= bottom:
+                del free[at]
+                break
+    return len(photo.boxes) - len(free)
 
 
 def close_ups(photos: Sequence[BoxedPhoto], labels: Sequence[str]) -> Iterator[tuple[Image.Image, list[int]]]:

@@ -141,7 +141,8 @@ def _task(counter: Counter, asked: CountQuestion) -> _Task | None:
 
 def _untaught(asked: CountQuestion, crop: str, has_counters: bool) -> str:
     if has_counters:
-        return f'I was not taught to pick out "{" ".join(asked.rest[:6]) or crop}" in a photo.'
+        unknown = listed((f'"{word}"' for word in asked.rest[:3] or [crop]), "or")
+        return f"I was not taught to pick out {unknown} in a photo."
     skill = "count" if asked.how_many else "judge ripeness"
     return f"I was not taught to {skill} in photos{f' of {crop}' if crop else ''}."
 

@@ -55,17 +55,19 @@ class Density:
         return float(np.exp(np.average(np.log(self.widths), weights=self.mass.sum(axis=-1) + 1e-9)))
 
     def places(self, label: int, count: int) -> list[tuple[float, float]]:
-        """As fractions of the photo. Each takes the densest spot left, and one thing's worth of mass from it."""
+        """As fractions of the photo. Each takes the heaviest spot left, and clears a thing's width around it."""
         left, found = self.mass[..., label].copy(), []
         rows, columns = left.shape
         y, x = np.indices(left.shape, np.float32) + 0.5
         for _ in range(count):
-            peak = np.unravel_index((neighbours(left[..., None]).sum(axis=-1) + 2 * left).argmax(), left.shape)
+            # A large thing's mass is spread thin, and would lose to every small one's.
+            heft = (neighbours(left[..., None]).sum(axis=-1) + 2 * left) * self.widths.clip(min=2)
+            peak = np.unravel_index(heft.argmax(), left.shape)
             reach = max(1.0, 0.6 * self.widths[peak])
             near = np.exp(-((((x - x[peak]) ** 2 + (y - y[peak]) ** 2) / reach**2) ** 2) / 2)
             taken = left * near + 1e-9 * near
             found.append((float(np.average(x, weights=taken)) / columns, float(np.average(y, weights=taken)) / rows))
-            left -= taken / max(1, taken.sum())
+            left -= taken
         return found
 
 

@@ -60,6 +60,8 @@ def test_questions_about_the_photo(read, text, meaning):
         "My ripe tomatoes have sunken spots, what is it?",
         "Do ripe tomatoes get anthracnose?",
         "How do I count aphids?",
+        "A number of leaves have turned yellow",
+        "How many pulses do you cover?",
         "What is wrong with this plant?",
         "and the green ones?",
     ],
