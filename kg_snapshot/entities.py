@@ -165,7 +165,7 @@ class Entities:
             if crops_by_use:
                 ends = [(relation.subject, row["subject"]), (relation.object, row["object"])] if relation else []
                 for kind, name in [("crop", row["crop"]), *ends]:
-                    if kind == "crop" and name and not self.find(name, "variety"):
+                    if kind == "crop" and name_key(name) and not self.find(name, "variety"):
                         found.setdefault((kind, name), row)
         return found
 

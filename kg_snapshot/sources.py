@@ -11,7 +11,7 @@ from kg_snapshot.layouts import ATTRIBUTES, MEASURED, WIDE, Columns, Layout, lik
 from kg_snapshot.mapping import Mapping
 from kg_snapshot.quantities import as_quantity, with_points
 from kg_snapshot.registers import ephy_tables
-from kg_snapshot.rows import Fault, Origin, Row, RowError
+from kg_snapshot.rows import EVERY, Fault, Origin, Row, RowError
 
 STARTER = Path(__file__).parent / "starter"
 _TABLE_LIKE = (*SUFFIXES, ".ods", ".xlsb", ".numbers")  # the last ones are refused, rather than passed over
@@ -147,6 +147,6 @@ def _declarations(row: Row, layout: Layout, mapping: Mapping) -> Iterator[Row]:
     if layout is WIDE:
         yield row.stating(row["crop"], "is a", "crop", implied="yes")
     for column, kind in mapping.declare.items():
-        if row[column] and not row.removes:
+        if row[column] not in ("", EVERY) and not row.removes:
             stated = ("affects", row["crop"]) if column == "target" else ("is a", kind)
             yield row.stating(row[column], *stated, implied="yes")

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from datetime import timedelta
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 from hypothesis import assume, given
@@ -256,3 +257,10 @@ def test_the_command_needs_no_set_up_and_asks_rather_than_assumes(cli):
     done = cli("tank", "--rate", "30 g per 10 L", "--tank", "4 gal")
     assert (done.returncode, done.stdout) == (2, "")
     assert '--system "US" or --system "imperial"' in done.stderr
+
+
+def test_the_manuals_example(capsys):
+    page = (Path(__file__).parents[1] / "docs" / "tank.md").read_text(encoding="utf-8")
+    example = page.split("```python\n")[1].split("```")[0]
+    exec(example, {})
+    assert example.endswith(f"# {capsys.readouterr().out}")

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from filelock import FileLock
 
-import fieldassist
 from fieldassist.errors import FieldassistError, InstallError
 from fieldassist.files import sha256_of, write_atomically
 from fieldassist.knowledge import graph, vectors
@@ -33,7 +32,7 @@ def prepare_cache(cache: Path, snapshot: Snapshot) -> Path:
             return folder
     command = (sys.executable, "-X", "utf8", "-m", __name__, cache.absolute(), snapshot.path.absolute())
     # `-m` imports from the working folder first, so that must be the one that holds this very package.
-    done = subprocess.run(command, cwd=Path(fieldassist.__file__).parents[1], capture_output=True, check=False)
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, check=False)
     if not done.returncode:
         return folder
     report = done.stderr.decode(errors="replace").strip()

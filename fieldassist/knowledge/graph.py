@@ -180,7 +180,8 @@ class Graph:
     def _uses(self, test: str, **parameters: object) -> list[LabelUse]:
         columns = ", ".join(f"u.`{field.name}`" for field in fields(LabelUse))
         rows = self._rows(f"MATCH (u:LabelUse) WHERE {test} RETURN {columns}", parameters)
-        uses = (LabelUse(*cast(list[Any], ["" if cell is None else cell for cell in row])) for row in rows)
+        filled: list[list[Any]] = [["" if cell is None else cell for cell in row] for row in rows]
+        uses = (LabelUse(*row) for row in filled)
         return sorted(uses, key=attrgetter("product", "registration", "crop", "target", "id"))
 
     def connections(self, kind: str, others: Sequence[str]) -> list[tuple[str, bool]]:

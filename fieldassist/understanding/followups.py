@@ -8,7 +8,8 @@ from fieldassist.understanding.conversation import Conversation
 from fieldassist.understanding.request import ABOUT_A_PROBLEM, Request, Topic
 
 _ON_THE_LABEL = regex.compile(
-    r"\b(?:pick|harvest|re-?ent|go back|interval|phi\b|rei\b|buffer|dos[ae]|rate\b|how (?:often|many times)|spray again)"
+    r"\b(?:pick|harvest|re-?ent|go back|interval|phi\b|rei\b|buffer|dos[ae]|rate\b|how (?:often|many times)"
+    r"|spray again)"
 )
 _POINTING_BACK = frozenset(["it", "its", "them", "they", "this", "that", "these", "those", "same"])
 

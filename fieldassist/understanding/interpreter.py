@@ -4,7 +4,7 @@ import itertools
 from dataclasses import replace
 
 from fieldassist.knowledge.base import Knowledge
-from fieldassist.knowledge.schema import kind_of
+from fieldassist.knowledge.schema import kind_of, name_of
 from fieldassist.models.classifier import Classifier, Reading
 from fieldassist.text import (
     base_form,
@@ -69,6 +69,9 @@ class Interpreter:
         kinds = [found for found in whole_signs if "group" in map(kind_of, found.entities)]
         if intent == "diagnose" and kinds and not phrases:
             intent, phrases, signs = "overview", {signs[0]: kinds[0].words.start}, ()
+        own = [found for found in whole_signs if name_key(signs[0]) in map(name_key, map(name_of, found.entities))]
+        if intent == "diagnose" and own and not phrases and reading.intent in PROBLEM_INTENTS:  # a name that describes
+            intent, phrases, signs = reading.intent, {signs[0]: own[0].words.start}, ()
         request = Request(
             question=text,
             intent=intent,
