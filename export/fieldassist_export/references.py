@@ -29,13 +29,15 @@ def store_reference(
     """
     session = Session(graph, Device.CPU)
     files = sorted({graph, *graph.parent.glob(f"{graph.stem}.*data")})
+    written = onnx.load(graph, load_external_data=False).graph
     header = Header(
         graph=hashlib.sha256("".join(map(sha256_of, files)).encode()).hexdigest(),
         inputs=sorted(session.input_names),
         outputs=[entry.name for entry in session.native.get_outputs()],
         cases=len(cases),
         quantised=quantised,
-        engine=not quantised and not any(node.domain for node in onnx.load(graph, load_external_data=False).graph.node),
+        half=any(tensor.data_type == onnx.TensorProto.FLOAT16 for tensor in written.initializer),
+        engine=not quantised and not any(node.domain for node in written.node),
     )
     cases = [{name: case[name] for name in header.inputs} for case in cases]
     outputs = [[np.asarray(output) for output in (original or session.run)(case)] for case in cases]

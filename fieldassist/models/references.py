@@ -17,8 +17,8 @@ from fieldassist.models.pack import MEND
 SUFFIX = ".reference.npz"
 STORED_VALUES = 2**15  # of each output; its rows are thinned to about this many values
 # An error's length over the expected one's.
-TOLERANCE = 0.02  # of every row: room for TensorRT's half precision, and a cosine of at least 0.9997
-QUANTISED_TOLERANCE = 0.14  # of a whole output, since the least change throws single rows far: a cosine of 0.99
+TOLERANCE = 0.02  # room for TensorRT's half precision, and a cosine of at least 0.9997
+REDUCED_TOLERANCE = 0.14  # for a graph in FP16 or int8: the export's cosine of 0.99
 
 Inputs = Mapping[str, NDArray[Any]]
 Outputs = Sequence[NDArray[Any]]
@@ -31,6 +31,7 @@ class Header(Versioned):
     outputs: list[str]
     cases: int
     quantised: bool = False  # CUDA has no kernel for its integer products
+    half: bool = False
     engine: bool  # whether TensorRT knows all its operators
 
 
@@ -65,13 +66,14 @@ class Reference:
 
     def check(self, run: Callable[[Inputs], Outputs]) -> Report:
         """Raises ParityError unless `run` gives the stored outputs."""
+        by_row = not self.header.quantised  # in eight bits, the least change throws single rows far
         errors = [
-            _worst_error(expected, _rows(output), by_row=not self.header.quantised)
+            _worst_error(expected, _rows(output), by_row)
             for case, outputs in zip(self.cases, self._expected, strict=True)
             for expected, output in zip(outputs, run(case), strict=True)
         ]
-        figure, tolerance = "max_relative_error", QUANTISED_TOLERANCE if self.header.quantised else TOLERANCE
-        return require({figure: float(np.max(errors))}, {figure: (0, tolerance)})
+        tolerance = REDUCED_TOLERANCE if self.header.quantised or self.header.half else TOLERANCE
+        return require({"max_relative_error": float(np.max(errors))}, {"max_relative_error": (0, tolerance)})
 
     @functools.cached_property
     def ranges(self) -> dict[str, tuple[Shape, Shape]]:
