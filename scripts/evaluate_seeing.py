@@ -98,8 +98,8 @@ def naming(options: argparse.Namespace) -> None:
     sick = [subject.problem != HEALTHY for _, subject in photos]
     row("Asked", "Pack", "Diseased photos", "Healthy photos", "Diseased, against the first pack")
     for (way, pack), own in sorted(right.items(), key=lambda item: item[0][0]):
-        first = right[way, options.packs[0]]
-        gain = difference(*([(hit, 1) for hit in compress(hits, sick)] for hits in (own, first)))
+        ours, first = ([(hit, 1) for hit in compress(hits, sick)] for hits in (own, right[way, options.packs[0]]))
+        gain = difference(ours, first)
         points = f"{100 * gain.value:+.1f} ({100 * gain.low:+.1f} to {100 * gain.high:+.1f})" if gain else ""
         row(way, pack.name, share(compress(own, sick)), share(compress(own, map(not_, sick))), points)
 

@@ -53,7 +53,7 @@ class VisionConfig(BaseModel):
                 tiles += [whole.crop((x, y, x + side, y + side)) for x, y in corners]
             tiles.append(whole.resize((side, side), self.resample))
             layout += self.layouts[f"{rows}x{columns}"]
-        return Tiled(np.stack(tiles), layout)
+        return Tiled(np.stack([np.asarray(tile) for tile in tiles]), layout)
 
 
 def _fitted(size: tuple[int, int], longest: int) -> tuple[int, int]:

@@ -107,7 +107,7 @@ class Guard:
 
     def _word_fault(self, sentence: str) -> Fault | None:
         said = words(_IDIOM.sub("some", sentence))
-        finding, covered = self._finding, set()
+        finding, covered = self._finding, set[int]()
         negated = any(word.text in _NEGATING for word in said)
         for mention in self.diagnoses(said):
             if all(base_form(said[at].text) in _UNWELL for at in mention.words):

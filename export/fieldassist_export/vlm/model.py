@@ -32,7 +32,7 @@ def load(checkpoint: Checkpoint) -> Any:
 
 
 def load_processor(checkpoint: Checkpoint) -> Any:
-    processor = Idefics3Processor.from_pretrained(checkpoint.folder)
+    processor: Any = Idefics3Processor.from_pretrained(checkpoint.folder)
     if not processor.chat_template:
         raise FieldassistError(f"{checkpoint.name} has no chat template. Choose an instruction-tuned checkpoint.")
     return processor
