@@ -123,10 +123,10 @@ class Reckoner:
 def _task(counter: Counter, asked: CountQuestion) -> _Task | None:
     """None unless the counter knows every word: "how many rotten apples" must not get the count of all."""
     header, said = counter.header, set(map(base_form, asked.rest))
-    part = set(base_forms(header.things)) - set(base_forms(header.crop))  # the "blossoms" of "apple blossoms"
-    if part and asked.crops and not part & said:
-        return None
-    said -= part
+    things = base_forms(header.things)
+    if asked.crops and not {*asked.said, *base_forms(header.crop), "fruit"}.issuperset(things[-1:]):
+        return None  # "apples" are not "apple blossoms"
+    said -= set(things)
     named = [label for label in header.labels if set(base_forms(label)) <= said]
     if said - {form for label in named for form in base_forms(label)}:
         return None

@@ -63,7 +63,7 @@ class Density:
             # A large thing's mass is spread thin, and would lose to every small one's.
             heft = (neighbours(left[..., None]).sum(axis=-1) + 2 * left) * self.widths.clip(min=2)
             peak = np.unravel_index(heft.argmax(), left.shape)
-            reach = max(1.0, 0.6 * self.widths[peak])
+            reach = max(1.0, 0.6 * float(self.widths[peak]))
             near = np.exp(-((((x - x[peak]) ** 2 + (y - y[peak]) ** 2) / reach**2) ** 2) / 2)
             taken = left * near + 1e-9 * near
             found.append((float(np.average(x, weights=taken)) / columns, float(np.average(y, weights=taken)) / rows))

@@ -60,6 +60,7 @@ class CountQuestion:
     crops: tuple[str, ...] = ()
     ripeness: tuple[str, ...] = ()  # RIPE, UNRIPE or both
     rest: tuple[str, ...] = ()  # other words for what is to be counted, which a counter has to know
+    said: frozenset[str] = frozenset()  # the base form of every word
     points_at_photo: bool = False
 
 
@@ -76,6 +77,7 @@ def count_question(text: str, lexicon: Lexicon, last: CountQuestion | None = Non
         crops=tuple(dict.fromkeys(crops)),
         ripeness=tuple(dict.fromkeys(state for one in asked for state in one.ripeness)),
         rest=tuple(dict.fromkeys(word for one in asked for word in one.rest)),
+        said=frozenset(base_forms(text)),
         points_at_photo=bool(_POINTING.search(fold(text))),
     )
 
@@ -99,9 +101,9 @@ def _read(clause: str, lexicon: Lexicon, is_question: bool) -> CountQuestion | N
     if not found or counts:
         return found
     if shares:
-        fits = found.ripeness or _SOME_OF_THEM.search(clause)
+        fits = bool(found.ripeness or _SOME_OF_THEM.search(clause))
     else:  # "Are ripe tomatoes hit by blight?" has words left over
-        fits = not found.rest and (is_question or _ASKING.search(clause))
+        fits = not found.rest and bool(is_question or _ASKING.search(clause))
     return replace(found, how_many=False) if fits else None
 
 
@@ -130,7 +132,7 @@ def _about(clause: str, lexicon: Lexicon) -> CountQuestion | None:
         for word in others
         if not any(word.end == end for _, end in places) and (word.text not in _IDLE or _WHOLE_PLANTS.match(word.text))
     ]
-    return CountQuestion(True, tuple(crops), ripeness, tuple(rest))
+    return CountQuestion(True, tuple(crops), ripeness, tuple(rest), frozenset(base_forms(clause)))
 
 
 def _crops(said: Sequence[Word], lexicon: Lexicon) -> tuple[list[str], set[int]]:

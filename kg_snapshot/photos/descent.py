@@ -71,7 +71,7 @@ def trained(lessons: Sequence[Lesson], seed: int) -> Weights:
     epochs = min(max(round(STEPS / len(lessons)), FEWEST_EPOCHS), MOST_EPOCHS)
     order = np.concatenate([rng.permutation(len(lessons)) for _ in range(epochs)])
     for step, at in enumerate(order, start=1):
-        kept = (rng.random((features, 1)) > DROPOUT) / np.float32(1 - DROPOUT)
+        kept = np.asarray((rng.random((features, 1)) > DROPOUT) / np.float32(1 - DROPOUT), np.float32)
         slopes = gradients(head | {"own": head["own"] * kept}, lessons[at])
         slopes["own"] *= kept
         rate = RATE * min(step / WARM_UP, 1 - step / len(order))

@@ -54,7 +54,7 @@ def _from_afar(shot: Shot) -> Shot:
     for x, y in np.ndindex(2, 2):
         copy = small if x == y else _mirrored(small)
         frame.paste(copy.image, (x * width, y * height))
-        boxes.append((copy.boxes + np.float32([x, y, x, y, 0])) / np.float32([2, 2, 2, 2, 1]))
+        boxes.append(np.asarray((copy.boxes + np.array([x, y, x, y, 0])) / [2, 2, 2, 2, 1], np.float32))
     return Shot(frame, np.concatenate(boxes), shot.across)
 
 

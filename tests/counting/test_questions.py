@@ -1,8 +1,13 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fieldassist.answering.counting import _task
+from fieldassist.photos.counter import Counter
 from fieldassist.understanding.counts import CountQuestion, count_question
+from kg_snapshot.sources import STARTER
 
 
 @pytest.fixture(scope="module")
@@ -88,3 +93,22 @@ def test_going_on_from_a_count(read, text, meaning):
 def test_any_text_is_read_or_passed_over(read, parts):
     meaning = read(" ".join(parts), CountQuestion())
     assert meaning is None or meaning.startswith(("count", "share"))
+
+
+@pytest.mark.parametrize(
+    ("things", "text", "labels"),
+    [
+        ("tomatoes", "how many red tomatoes?", ["red"]),
+        ("tomatoes", "how many are not ripe?", ["green"]),
+        ("tomatoes", "how many are not red?", None),
+        ("tomatoes", "how many tomato flowers?", None),
+        ("tomato flowers", "how many tomatoes?", None),
+        ("tomato flowers", "how many flowers?", ["green", "red"]),
+        ("cherry tomatoes", "how many tomatoes?", ["green", "red"]),
+    ],
+)
+def test_a_counter_answers_only_for_what_it_was_taught(assistant, things, text, labels):
+    counter = Counter.from_bytes((STARTER / "photos" / "tomato.counter").read_bytes(), "tomato")
+    counter = replace(counter, header=counter.header.model_copy(update={"things": things}))
+    task = _task(counter, count_question(text, assistant.parts.knowledge.lexicon))
+    assert (task and task.labels) == labels
