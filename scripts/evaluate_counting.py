@@ -1,8 +1,8 @@
 """Scores the starter's counters on photos kept out of their training, at other scales, and on photos with no fruit.
 
-python scripts/evaluate_counting.py ../shared/data/photos [--rival COUNTS.json]
+python scripts/evaluate_counting.py ../shared/data/photos [--rival COUNTS.json...]
 
-COUNTS.json holds another model's counts: {"counts": {"FILE NAME": {"total": 7, "ripe": null}}}.
+Each COUNTS.json holds another model's counts, as `evaluate_seeing.py counts --out` writes them.
 """
 
 import argparse
@@ -128,7 +128,8 @@ def outcome(tally: Tally) -> str:
     return tally.flaw or f"counted {sum(tally.counts)}"
 
 
-def main(photos: Path, rival: Path | None) -> None:
+def main(photos: Path, rival: Sequence[Path]) -> None:
+    theirs = {name: counts for path in rival for name, counts in json.loads(path.read_bytes()).items()}
     home = Home.locate()
     tower = VisionTower(Pack(home.pack_folder(home.current().pack), home.stamps).verified(VISION_PART))
     counters = {crop: Counter.from_bytes((STARTER / "photos" / f"{crop}.counter").read_bytes(), crop) for crop in SETS}
@@ -147,9 +148,7 @@ def main(photos: Path, rival: Path | None) -> None:
                 tallies[crop, group].append(survey.tally(counter))
     for crop, counter in counters.items():
         header = counter.header
-        report_held_out(
-            header, held[crop], tallies[crop, crop], json.loads(rival.read_bytes())["counts"] if rival else {}
-        )
+        report_held_out(header, held[crop], tallies[crop, crop], theirs)
         for made in (close_ups, mosaics):
             cases = [
                 Case(Survey(tower, image).tally(counter), truth) for image, truth in made(held[crop], header.labels)
@@ -167,5 +166,5 @@ def main(photos: Path, rival: Path | None) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path)
-    parser.add_argument("--rival", type=Path)
+    parser.add_argument("--rival", type=Path, nargs="+", default=[])
     main(**vars(parser.parse_args()))
