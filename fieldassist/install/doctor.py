@@ -13,7 +13,7 @@ from fieldassist.models import sessions
 from fieldassist.models.engine_building import Candidate, candidates
 from fieldassist.models.pack import Pack
 from fieldassist.models.sessions.gpu import card, setbacks
-from fieldassist.models.stock import speech_packs
+from fieldassist.models.stock import speech_packs, whole_pack
 from fieldassist.voice import Voice, VoiceError
 from fieldassist.voice.aloud import voice_command
 
@@ -72,8 +72,11 @@ def models(assistant: Assistant) -> Verdict:
 
 
 def snapshot(assistant: Assistant) -> Verdict:
-    current = Snapshot(assistant.home.snapshot_file(assistant.home.current().snapshot))
+    home, pointer = assistant.home, assistant.home.current()
+    current = Snapshot(home.snapshot_file(pointer.snapshot))
     current.verify()
+    if pack := whole_pack(home.pack_folder(pointer.pack), home.stamps):
+        current.require_encoders(pack)
     manifest = current.manifest
     return (
         "ok",
