@@ -9,8 +9,8 @@ import sys
 import threading
 import time
 import timeit
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -94,22 +94,43 @@ def start_building(home: Home, pack_folder: Path) -> subprocess.Popen[bytes]:
 def build_pending(home: Home, pack: Pack) -> None:
     """Only one process builds at a time: a second leaves the work to it."""
     _folder(home).mkdir(parents=True, exist_ok=True)
-    with suppress(Timeout), FileLock(home.cache / "engines.lock", timeout=0):
+    with suppress(Timeout), FileLock(home.cache / "engines.lock", timeout=0), _giving_way(home) as begun:
         found = candidates(home, pack)
         wanted = {candidate.engine.folder for candidate in found}
         for stale in set(_folder(home).iterdir()) - wanted if found else ():
             shutil.rmtree(stale, ignore_errors=True)
         for candidate in found:
             if candidate.pending:
-                _attempt(home, candidate)
+                begun.append(candidate.engine)
+                _attempt(candidate)
+                begun.clear()
 
 
-def _attempt(home: Home, candidate: Candidate) -> None:
-    engine, done = candidate.engine, threading.Event()
+@contextmanager
+def _giving_way(home: Home) -> Iterator[list[Engine]]:
+    """A small card's memory belongs to the answers. Even starting CUDA takes some, and a build cannot be paused."""
+    begun: list[Engine] = []
+    done = threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.2):
+            if home.leased():
+                for engine in begun:
+                    engine.verdict_file.unlink(missing_ok=True)  # it was no fair attempt
+                os._exit(0)
+
     if (card := gpu.card()) and card.memory < ROOMY:
         while home.leased():
             time.sleep(10)
-        threading.Thread(target=_give_way, args=(home, engine, done), daemon=True).start()
+        threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield begun
+    finally:
+        done.set()
+
+
+def _attempt(candidate: Candidate) -> None:
+    engine = candidate.engine
     attempts = earlier.attempts + 1 if (earlier := engine.verdict()) else 1
     write_document(engine.verdict_file, Verdict(reason="its build has not finished", attempts=attempts))
     try:
@@ -119,18 +140,9 @@ def _attempt(home: Home, candidate: Candidate) -> None:
         verdict = Verdict(reason=f"it fails parity: {error}", attempts=attempts, final=True)
     except Exception as error:  # ONNX Runtime's errors share no narrower base
         verdict = Verdict(reason=f"its build failed: {error}", attempts=attempts)
-    done.set()
     if not verdict.used:
         engine.file.unlink(missing_ok=True)
     write_document(engine.verdict_file, verdict)
-
-
-def _give_way(home: Home, engine: Engine, done: threading.Event) -> None:
-    """A small card's memory belongs to the answers, and a build cannot be paused."""
-    while not done.wait(0.2):
-        if home.leased():
-            engine.verdict_file.unlink(missing_ok=True)
-            os._exit(0)
 
 
 def _build(candidate: Candidate) -> tuple[bool, str]:

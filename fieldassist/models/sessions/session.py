@@ -32,10 +32,11 @@ def run_options(graph_id: int) -> Any:
 
 
 class Session:
+    native: Any  # ONNX Runtime's own
+
     def __init__(self, path: Path, device: Device = Device.BEST) -> None:
         self._path, self._device = path, device
         self._reference: Reference | None = None
-        self.native: Any = None
         self.provider = CPU
         self.captures = False  # whether CUDA graphs may be used
         self.graph_ids = itertools.count(1)
