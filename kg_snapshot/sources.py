@@ -62,10 +62,11 @@ def _read_file(path: Path, layout: Layout | None, layer: int, mappings: Sequence
         opening = list(itertools.islice(grid.lines, HEADER_WITHIN))
         if mapping.skip or grid.sheet.startswith("#") or not opening:
             continue
-        if not (layout or mapping.columns) and (table := ephy_tables.table_of(opening[0][1])):
+        french = (index for index, (_, cells) in enumerate(opening) if ephy_tables.table_of(cells))
+        if not (layout or mapping.columns) and (start := next(french, None)) is not None:
             has_table = True
             values = {ours(column): value for column, value in mapping.values.items()}
-            yield from ephy_tables.read_rows(table, itertools.chain(opening, grid.lines), origin, values)
+            yield from ephy_tables.read_rows(itertools.chain(opening[start:], grid.lines), origin, values)
             continue
         scores = [likeness(cells, mapping) if isinstance(cells, list) else -1 for _, cells in opening]
         at = next((index for index, score in enumerate(scores) if score >= min(3, max(scores))), 0)

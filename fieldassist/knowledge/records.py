@@ -15,7 +15,7 @@ from fieldassist.text import listed, name_key
 _UNITED_STATES = {name_key(name) for name in ("US", "USA", "United States", "United States of America")}
 _STRENGTH = regex.compile(r" \(?\d[\d.,]*(?:E\d+)? ?(?:%|\S+/\S).*|(?<=\w) \(.*\)$")
 _COUNT = regex.compile(
-    r"(?i)(\d{1,3})(?: (?:applications?|sprays?|times))?(?:(?: per | an? | ?/ ?)(?:season|crop|year))?"
+    r"(?i)(\d{1,3})(?:\.0)?(?: (?:applications?|sprays?|times))?(?:(?: per | an? | ?/ ?)(?:season|crop|year))?"
 )
 _CODE = r"(?P<code>(?:(?:BM|[MPU]) ?)?\d{1,2}(?:\.\d)?[A-F]?|UN[A-Z]?|NC|[A-Z]\d?)\b"
 _GROUPS = regex.compile(rf"\b(FRAC|IRAC|HRAC)[ :]*(?:GROUP |CODE )?{_CODE}(?: ?(?:[+,;/&]|AND) ?{_CODE})*")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from fieldassist.text import name_key, words
+from fieldassist.understanding.counts import CountQuestion
 from fieldassist.understanding.request import Request
 
 if TYPE_CHECKING:  # Pillow is loaded only for a photo
@@ -36,6 +37,7 @@ class Conversation:
     options: dict[str, Request] = field(default_factory=dict)  # each reply on offer, and what it would ask
     awaiting_reply: bool = False
     sightings: Sequence["Sighting"] = ()  # of the last photos, which follow-ups may ask about
+    counted: CountQuestion | None = None  # the last question, if it was for a count in photos
 
     def chosen(self, reply: str) -> Request | None:
         label = picked(reply, list(self.options))

@@ -117,8 +117,10 @@ class Ephy:
 
     def _whole(self, row: Row) -> LabelUse:
         """What holds for all of a product's uses."""
-        if not (row["registration"] and name_key(row["product"])):
-            raise RowError("the AMM number and the product's name may not be blank")
+        if not name_key(row["product"]):
+            raise RowError("the product's name may not be blank")
+        if not row["registration"].isalnum():  # reformatted, it would miss its product's withdrawal
+            raise RowError(f'"{row["registration"]}" is no AMM number; use the export as it came')
         if (number := row["registration"]) not in self._wholes:
             listed = self._products.get(number)
             own = listed or row

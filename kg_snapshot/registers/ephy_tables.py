@@ -50,11 +50,11 @@ def table_of(header: Sequence[str] | RowError) -> str:
     return next((table for table, sign in _SIGNS.items() if name_key(sign) in keys), "")
 
 
-def read_rows(table: str, lines: Iterable[Line], origin: Origin, values: dict[str, str]) -> Iterator[Row | Fault]:
+def read_rows(lines: Iterable[Line], origin: Origin, values: dict[str, str]) -> Iterator[Row | Fault]:
     """`lines` start with the header. `values` are a mapping file's, such as the register's date."""
     (line, header), *body = lines
     assert not isinstance(header, RowError)
-    keys = [name_key(cell[:100]) for cell in header]
+    table, keys = table_of(header), [name_key(cell[:100]) for cell in header]
     if missing := [name for name in _REQUIRED[table].values() if name_key(name) not in keys]:
         yield Fault(origin, line, f"as E-Phy's table of {table}, the header lacks: {', '.join(missing)}")
         return
