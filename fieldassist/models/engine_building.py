@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-import fieldassist
+from fieldassist.errors import InstallError
 from fieldassist.files import native_path, write_document
 from fieldassist.home import Home
 from fieldassist.models.gate import ParityError
@@ -60,7 +60,7 @@ def candidates(home: Home, pack: Pack) -> list[Candidate]:
     found = []
     for part in pack.manifest.parts:
         if part != "decoder" or pack.has(part, "cuda"):
-            with suppress(fieldassist.FieldassistError):  # a damaged part is reported by whoever needs it
+            with suppress(InstallError):  # a damaged part is reported by whoever needs it
                 graphs = referenced_graphs(pack.verified(part, "cuda" if pack.has(part, "cuda") else "cpu"))
                 found += [(graph, Reference(graph)) for graph in graphs]
     return [Candidate(graph, stored, Engine(_folder(home), stored)) for graph, stored in found if stored.header.engine]
@@ -82,7 +82,7 @@ def start_building(home: Home, pack_folder: Path) -> subprocess.Popen[bytes]:
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.IDLE_PRIORITY_CLASS
     return subprocess.Popen(
         [sys.executable, "-m", __name__, home.root, pack_folder],
-        cwd=Path(fieldassist.__file__).parents[1],  # `-m` imports from the working folder first
+        cwd=Path(__file__).parents[2],  # `-m` imports from the working folder first
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
