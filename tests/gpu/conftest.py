@@ -52,9 +52,9 @@ def _tiny_checkpoint(folder, texts):
 
 @pytest.fixture(scope="session")
 def gpu_pack(assistant, tmp_path_factory):
-    """The real encoder and classifier. The tiny decoder is the CPU's in FP32, and the GPU's in FP16."""
+    """The real encoders and classifier. The tiny decoder is the CPU's in FP32, and the GPU's in FP16."""
     folder, real, parts = tmp_path_factory.mktemp("gpu-pack"), assistant.parts.pack, {}
-    for part in ("encoder", "classifier"):
+    for part in ("encoder", "classifier", "vision"):
         variant = real.variant(part)
         for name in variant.files:
             share(real.folder / variant.folder / name, folder / variant.folder / name)

@@ -88,9 +88,10 @@ def test_the_laptop_gets_the_figures_of_the_export_and_notices_a_wrong_mask(gpu_
 
 def test_doctor_repeats_the_gate(gpu_home, cli):
     done = cli("doctor", "--parity", "--json", env={"FIELDASSIST_DEVICE": "cpu"})
-    found = {each["message"].partition(" on ")[0]: each["state"] for each in json.loads(done.stdout)["checks"][7:]}
+    checks = [each for each in json.loads(done.stdout)["checks"] if each["check"] == "parity"]
+    found = {each["message"].partition(" on ")[0]: each["state"] for each in checks}
     assert done.returncode == 0
-    assert found == dict.fromkeys(["encoder", "classifier", "decoder", "decoder token_vectors"], "ok")
+    assert found == dict.fromkeys(["encoder", "classifier", "decoder", "decoder token_vectors", "vision"], "ok")
 
 
 def test_doctor_names_the_provider_that_fails(fake, laptop):
