@@ -101,8 +101,11 @@ def _fitted(photo: "Image", room: Size, finding: PhotoFinding | None) -> "Image"
     for left, top, right, bottom in boxes:
         image.paste(small.crop((left, top, right, bottom)), (left, top))
     colours = point_colours(finding)
-    for point in finding.points:
-        pen.point((min(point.x * width, width - 1), min(point.y * height, height - 1)), colours[point.label])
+    spots = [(min(int(at.x * width), width - 1), min(int(at.y * height), height - 1)) for at in finding.points]
+    for x, y in spots:  # or a magenta dot would be lost on a red fruit
+        pen.point([(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)], "black")
+    for spot, point in zip(spots, finding.points, strict=True):
+        pen.point(spot, colours[point.label])
     return image
 
 

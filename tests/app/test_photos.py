@@ -115,3 +115,6 @@ async def test_the_viewer_shows_what_decided_and_where_it_counted(scripted, leav
         await user.sees("where it counted")
         await user.press("ctrl+g")
         await user.sees("■ ripe: 1 marked · ■ unripe: 1 marked")
+        await user.until(lambda: pixels(user))
+        drawn = [part.style for strip in user.strips for part in strip if part.text == "▀"]
+        assert {"#ff00ff", "#00ffff"} <= {half.triplet.hex for cell in drawn for half in (cell.color, cell.bgcolor)}
