@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 Status = Literal["answered", "clarify", "unknown", "error"]
-SentenceKind = Literal["title", "written", "quoted", "label", "notice", "question", "option"]
+SentenceKind = Literal["title", "written", "seen", "quoted", "label", "notice", "question", "option"]
 Box = tuple[float, float, float, float]  # left, top, right and bottom, as fractions of the upright photo
 
 
@@ -58,7 +58,9 @@ class WeighedPath(BaseModel):
 
 
 class Sentence(BaseModel):
-    """`written` ones are the decoder's and have passed the check; all others come from code."""
+    """`written` ones are the decoder's and have passed the check. `seen` ones are the vision-language model's, have
+    passed its guard, and are not facts. All others come from code.
+    """
 
     kind: SentenceKind
     text: str
@@ -71,7 +73,7 @@ class Sentence(BaseModel):
 
     @property
     def bullet(self) -> str:
-        return "- " if self.kind in ("written", "quoted", "label") else ""
+        return "- " if self.kind in ("written", "seen", "quoted", "label") else ""
 
     def __str__(self) -> str:
         line = f"{self.bullet}{self.text}{self.marks}"

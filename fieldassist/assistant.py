@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from fieldassist.answer import Answer, Done, Event, Facts, Understood
-from fieldassist.answering.outline import Enquiry, Line, Outline, notice
+from fieldassist.answering.outline import Enquiry, Line, Outline, notice, refusal
 from fieldassist.answering.router import Router
 from fieldassist.answering.transcript import Transcript, evidence
 from fieldassist.answering.writer import Selection, select, write
@@ -30,13 +30,16 @@ from fieldassist.settings import Settings, read_settings
 from fieldassist.tank import Mix, Order, calculate
 from fieldassist.text import mostly_latin, one_line
 from fieldassist.understanding.conversation import Conversation
+from fieldassist.understanding.counts import NEEDS_PHOTO, about_photos, count_question
 from fieldassist.understanding.interpreter import Interpreter
 from fieldassist.understanding.photo_context import context_of_photos, leaves_photos
 from fieldassist.understanding.reading import LONGEST_QUESTION, cleaned
 from fieldassist.understanding.request import Request
 
 if TYPE_CHECKING:
+    from fieldassist.answering.counting import Reckoner
     from fieldassist.answering.photographs import Examiner
+    from fieldassist.seeing.describer import Describer
 
 BARE_PHOTO_QUESTION = "What is wrong with this plant?"
 
@@ -117,7 +120,14 @@ class Assistant:
         if request.intent == "exposure":
             yield from _emergency(question, self.settings, watch)
             return
-        request, outline = self._outline(request, photos, conversation, bool(current_crop), watch)
+        if (photos or conversation.sightings) and self.describer.is_asked(
+            text, request.topics[0].crop, None if photos else conversation
+        ):
+            if photos:
+                self._open_diagnosis(photos, request.topics[0].crop, conversation, watch)
+            yield from self._described(question, conversation, facts_only, watch)
+            return
+        request, outline = self._outline(text, request, photos, conversation, bool(current_crop), watch)
         with watch.stage("retrieve"):
             # A ban covers every fact that names the active, wherever it would be shown.
             blocks = [
@@ -188,6 +198,8 @@ class Assistant:
             parts.knowledge.graph.close()
         self.__dict__.pop("contexts", None)
         self.__dict__.pop("examiner", None)
+        self.__dict__.pop("describer", None)
+        self.__dict__.pop("reckoner", None)
         self._lease.close()
 
     @property
@@ -235,8 +247,61 @@ class Assistant:
             parts.settings.adviser,
         )
 
+    @functools.cached_property
+    def reckoner(self) -> "Reckoner":
+        from fieldassist.answering.counting import Reckoner
+
+        return Reckoner(self.parts.snapshot, self.examiner.tower)
+
+    @functools.cached_property
+    def describer(self) -> "Describer":
+        from fieldassist.seeing.describer import Describer
+
+        return Describer(self.parts.knowledge, self.parts.pack)
+
+    def _sight(self, photos: Sequence[str | Path], conversation: Conversation, watch: _Stopwatch) -> None:
+        with watch.stage("load"):
+            examiner = self.examiner
+        with watch.stage("look"):
+            conversation.sightings = examiner.sight([photos] if isinstance(photos, str) else photos)
+
+    def _open_diagnosis(
+        self, photos: Sequence[str | Path], crop: str, conversation: Conversation, watch: _Stopwatch
+    ) -> None:
+        """After a description of new photos, "how do I treat it?" starts by diagnosing them."""
+        self._sight(photos, conversation, watch)
+        conversation.last = self.parts.interpreter.interpret(BARE_PHOTO_QUESTION, crop, Conversation())
+        conversation.options, conversation.awaiting_reply = {}, True
+
+    def _described(
+        self, question: str, conversation: Conversation, facts_only: bool, watch: _Stopwatch
+    ) -> Iterator[Event]:
+        """A description settles nothing, so a question back that was open stays open."""
+        from fieldassist.seeing.describer import photo_findings
+
+        crop, transcript = (conversation.last and conversation.last.topics[0].crop) or None, Transcript()
+        yield Understood("visual", crop, [])
+        yield Facts([])
+        lines = self.describer.lines(cleaned(question), conversation, self.examiner.recogniser, facts_only=facts_only)
+        with watch.stage("write"), closing(lines):
+            yield from map(transcript.add, lines)
+        answer = Answer(
+            status="answered" if any(sentence.kind == "seen" for sentence in transcript.sentences) else "unknown",
+            question=question,
+            answer=transcript.text,
+            intent="visual",
+            crop=crop,
+            photos=photo_findings(conversation.sightings),
+            sentences=transcript.sentences,
+            provider=CPU,
+            snapshot=self.parts.knowledge.manifest.version,
+            timings_ms=watch.milliseconds(),
+        )
+        yield Done(answer)
+
     def _outline(
         self,
+        text: str,
         request: Request,
         photos: Sequence[str | Path],
         conversation: Conversation,
@@ -244,15 +309,21 @@ class Assistant:
         watch: _Stopwatch,
     ) -> tuple[Request, Outline]:
         current_crop = request.topics[0].crop if has_crop else ""
+        # "What is wrong with it?", after a count, is read as asking for an overview.
+        still_looking = conversation.counted and request.intent == "overview" and not request.reading.spans
+        asked = count_question(text, self.parts.knowledge.lexicon, conversation.counted)
+        conversation.counted = asked = asked if asked and (photos or about_photos(asked, conversation)) else None
         if photos:
-            with watch.stage("load"):
-                examiner = self.examiner
-            with watch.stage("look"):
-                conversation.sightings = examiner.sight([photos] if isinstance(photos, str) else photos)
-        elif leaves_photos(request, conversation):
+            self._sight(photos, conversation, watch)
+        elif not asked and leaves_photos(request, conversation):
             conversation.sightings = ()
+        if asked:
+            with watch.stage("count"):
+                seen = conversation.sightings
+                outline = self.reckoner.outline(asked, request, seen) if seen else refusal(NEEDS_PHOTO)
+            return replace(request, intent="count"), outline
         with watch.stage("retrieve"):
-            if photos or (conversation.sightings and request.intent == "diagnose"):
+            if photos or (conversation.sightings and (request.intent == "diagnose" or still_looking)):
                 return self.examiner.outline(request, conversation.sightings, current_crop)
             return request, self.parts.router.outline(request, current_crop)
 

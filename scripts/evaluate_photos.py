@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from figures import share
-from photo_folds import as_sighting, with_classes_left_out
+from photo_folds import NEAR_COPY, as_sighting, with_classes_left_out
 from PIL import Image
 from teach_starter import PLANTDOC_NAMES
 
@@ -47,7 +47,7 @@ class Trial:
             summaries.append(cached.of(photo))
             self.flawed.append(bool(flaw_of(photo.image, view(photo.image))))
         self.summaries = np.stack(summaries)
-        groups = duplicate_groups(self.summaries)
+        groups = duplicate_groups(self.summaries, NEAR_COPY)
         with (root / "plantdoc/near_duplicates.tsv").open(encoding="utf-8") as listed:
             for pair in csv.DictReader(listed, delimiter="\t"):
                 first, second = (groups[self.paths.index(root / "plantdoc" / pair[end])] for end in "ab")

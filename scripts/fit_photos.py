@@ -9,7 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
-from photo_folds import with_classes_left_out
+from photo_folds import NEAR_COPY, with_classes_left_out
 from sklearn.linear_model import LogisticRegression
 
 from fieldassist import Assistant
@@ -28,7 +28,7 @@ def main() -> None:
     taught = [Examples.from_bytes(content, "The starter") for content in snapshot.parts_of("photos")]
     subjects = [subject for examples in taught for subject in examples.subjects]
     summaries, index = np.concatenate([examples.summaries for examples in taught]), Index.of(snapshot)
-    groups, cases = duplicate_groups(summaries), defaultdict(list)
+    groups, cases = duplicate_groups(summaries, NEAR_COPY), defaultdict(list)
     for seed in SEEDS:
         for recogniser, rows in with_classes_left_out(subjects, summaries, index, folds_of(groups, seed), seed):
             for row, clues in zip(rows, recogniser.read(summaries[rows]).clues, strict=True):

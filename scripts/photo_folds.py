@@ -14,6 +14,8 @@ from fieldassist.photos.subjects import Subject
 from fieldassist.photos.tiles import WHOLE
 from kg_snapshot.photos.fitting import FOLDS, Rows, fit
 
+NEAR_COPY = 0.9  # a cosine that also catches copies which were cropped, since those would flatter the figures
+
 
 def with_classes_left_out(
     subjects: Sequence[Subject], summaries: Floats, index: Index, folds: Rows, seed: int

@@ -47,11 +47,14 @@ class Tower:
         """From uint8 pixels, [images, side, side, 3], which SigLIP scales to run from -1 to 1."""
         graph, patch, width = self._graph, self._config.patch_size, self._config.hidden_size
         across = self._config.image_size // patch
+        if self._half:  # TensorRT moves no bytes about before they are cast
+            pixels = graph.op("Cast", pixels, to=TensorProto.FLOAT16)
         cells = graph.op(
             "Transpose", graph.op("Reshape", pixels, ints(-1, patch, across, patch * 3)), perm=[0, 2, 1, 3]
         )
         cells = graph.op("Reshape", cells, ints(-1, across**2, patch * patch * 3))
-        cells = graph.op("Cast", cells, to=TensorProto.FLOAT16 if self._half else TensorProto.FLOAT)
+        if not self._half:
+            cells = graph.op("Cast", cells, to=TensorProto.FLOAT)
         cells = graph.op("Sub", graph.op("Div", cells, self.array(torch.tensor(127.5))), self.array(torch.tensor(1.0)))
         kernel = embeddings.patch_embedding.weight.permute(2, 3, 1, 0).flatten(0, 2)
         offsets = embeddings.position_embedding.weight + embeddings.patch_embedding.bias
@@ -65,11 +68,26 @@ class Tower:
         graph.op(
             "Split", graph.op("Reshape", packed, ints(-1, tokens, 3 * width)), outputs=parts, axis=2, num_outputs=3
         )
-        mixed = graph.op("MultiHeadAttention", *parts, domain=CONTRIB, num_heads=self._config.num_attention_heads)
+        mixed = self._attend(*parts, tokens=tokens)
         hidden = graph.op("Add", hidden, self.linear(graph.op("Reshape", mixed, ints(-1, width)), attention.out_proj))
         return graph.op("Add", hidden, self.feed_forward(self.norm(hidden, layer.layer_norm2), layer.mlp))
 
+    def _attend(self, *parts: str, tokens: int) -> str:
+        """In half precision, which is for a GPU, only with the standard operators that TensorRT knows."""
+        graph, heads = self._graph, self._config.num_attention_heads
+        if not self._half:
+            return graph.op("MultiHeadAttention", *parts, domain=CONTRIB, num_heads=heads)
+        size = self._config.hidden_size // heads
+        query, key, value = (
+            graph.op("Transpose", graph.op("Reshape", part, ints(-1, tokens, heads, size)), perm=order)
+            for part, order in zip(parts, ([0, 2, 1, 3], [0, 2, 3, 1], [0, 2, 1, 3]), strict=True)
+        )
+        scores = graph.op("MatMul", graph.op("Mul", query, self.array(torch.tensor(size**-0.5))), key)
+        return graph.op("Transpose", graph.op("MatMul", graph.op("Softmax", scores), value), perm=[0, 2, 1, 3])
+
     def feed_forward(self, normed: str, mlp: Any) -> str:
+        if self._half:
+            return self.linear(self._graph.op("Gelu", self.linear(normed, mlp.fc1), approximate="tanh"), mlp.fc2)
         inner = self._product(normed, mlp.fc1)
         return self.linear(self._graph.op("FastGelu", inner, self.array(mlp.fc1.bias), domain=CONTRIB), mlp.fc2)
 

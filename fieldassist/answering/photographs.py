@@ -29,6 +29,7 @@ from fieldassist.understanding.request import ABOUT_A_PROBLEM, Request
 
 MOST_PHOTOS = 8
 _POINTING = ("diagnose", "other", "followup")
+_SHOWING = frozenset("this these it here see photo photos picture pictures image".split())
 
 
 class Examiner:
@@ -102,7 +103,9 @@ class Examiner:
         """Whether the question wants to know what the photo shows, or advice on that."""
         if request.products:
             return False
-        unspecific = request.intent in ("crop_facts", "list") and not request.detail
+        unspecific = request.intent in ("crop_facts", "list") and (
+            not request.detail or any(word.text in _SHOWING for word in request.reading.words)
+        )
         return unspecific or request.intent in (*_POINTING, *ABOUT_A_PROBLEM)
 
     def _named(self, request: Request, crop: str) -> list[Subject]:

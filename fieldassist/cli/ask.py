@@ -21,7 +21,9 @@ def ask(
     photos: Annotated[list[Path] | None, typer.Option("--photo", help="A photo of the plant; may be repeated.")] = None,
     mark: Annotated[
         Path | None,
-        typer.Option(help="Save here each photo, with the part that decided.", metavar="FOLDER", file_okay=False),
+        typer.Option(
+            help="Save here each photo, marked where it decided or counted.", metavar="FOLDER", file_okay=False
+        ),
     ] = None,
     audio: Annotated[Path | None, typer.Option(help="The question, spoken: a WAV, FLAC or Ogg file.")] = None,
     speak: Annotated[bool, typer.Option("--speak", help="Also read the answer aloud.")] = False,

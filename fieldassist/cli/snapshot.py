@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from fieldassist.cli import pairs, publishing, teaching
+from fieldassist.cli import counting, pairs, publishing, teaching
 from fieldassist.cli.console import progress, say
 from fieldassist.files import replacing
 from fieldassist.home import Home
@@ -118,7 +118,7 @@ def diff(old: SnapshotFile, new: SnapshotFile) -> None:
     say(f"Changes: {len(lines)}." if lines else "No changes.")
 
 
-for command in (teaching.teach, pairs.pairs, *publishing.COMMANDS):
+for command in (teaching.teach, counting.teach_count, pairs.pairs, *publishing.COMMANDS):
     app.command()(command)
 
 

@@ -64,9 +64,11 @@ def teach(
     examples, left_out = teaching.teach(labelled, pack, home.cache, credit, progress("Reading the photos"))
     for reason in left_out:
         say(f"Left out: {reason}", "yellow")
-    counts = Counter(examples.subjects)
+    counts = teaching.distinct_photos(examples)
     if few := [str(subject) for subject in sorted(set(labelled.values())) if counts[subject] < 2 * FEWEST_EXAMPLES]:
-        raise FieldassistError(f"A class needs {2 * FEWEST_EXAMPLES} usable photos, better 20 or more: {listed(few)}.")
+        raise FieldassistError(
+            f"A class needs {2 * FEWEST_EXAMPLES} good, different photos, better 20 or more: {listed(few)}."
+        )
     write_atomically(file, examples.to_bytes())
     _report(examples, base)
     say(f"Wrote {file}. Give it to `fieldassist snapshot build` with your tables.")

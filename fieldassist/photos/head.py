@@ -75,13 +75,16 @@ class Classifier:
         nearness = np.column_stack([np.sort(own, axis=1)[:, -NEIGHBOURS:].mean(axis=1) for own in by_class])
         return Verdict(logits, outputs / head.typical, nearness)
 
-    def evidence(self, summary: Floats, patches: Floats, subject: Subject) -> Floats:
-        """How much each patch raises this class above its crop's health, or else above all others: the logit's slope along the patch."""
+    def likeness(self, patches: Floats, subject: Subject) -> Floats:
+        """How much each patch is like this class, and like disease at all, rather than like health."""
         head, width = self._head, patches.shape[1]
-        healthy = [at for at, other in enumerate(self.classes) if other == Subject(subject.crop, HEALTHY)]
-        contrast = head.mixing[:, self.classes.index(subject)] - head.mixing[:, healthy or slice(None)].mean(axis=1)
-        slope = (kernel(self._cosines(summary[None]))[0] * (head.ridge @ contrast)) @ self._examples[:, -width:]
-        return np.asarray(patches @ (slope / head.spread[-width:]), np.float32)
+        means = np.add.reduceat(self._examples[:, -width:], np.cumsum(head.counts) - head.counts) / head.counts[:, None]
+        healthy = np.array([other.problem == HEALTHY for other in self.classes])
+        own = healthy & [other.crop == subject.crop for other in self.classes]
+        health = means[healthy].mean(axis=0) if healthy.any() else 0
+        its_health = means[own][0] if own.any() else health
+        ways = np.stack([means[self.classes.index(subject)] - its_health, means[~healthy].mean(axis=0) - health])
+        return unit_length((patches - head.centre[-width:]) / head.spread[-width:]) @ unit_length(ways).sum(axis=0)
 
     def _cosines(self, summaries: Floats) -> Floats:
         return standardised(summaries, self._head.centre, self._head.spread) @ self._examples.T

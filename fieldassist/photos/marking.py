@@ -21,4 +21,8 @@ def marked(finding: PhotoFinding) -> Image.Image:
     for point in finding.points:
         colour = _DOTS[labels.index(point.label) % len(_DOTS)]
         pen.circle((point.x * width, point.y * height), 2 * stroke, colour, "black")
+    for at, label in enumerate(labels):
+        key = f"{label}: {sum(point.label == label for point in finding.points)}"
+        corner, colour = (2 * stroke, (1 + 8 * at) * stroke), _DOTS[at % len(_DOTS)]
+        pen.text(corner, key, colour, font_size=6 * stroke, stroke_width=stroke // 2, stroke_fill="black")
     return image

@@ -1,5 +1,6 @@
 """A photo as the vision tower saw it: a thumbnail, then its tiles."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from fieldassist.answer import Box
 from fieldassist.arrays import Floats
-from fieldassist.models.vision import LAYERS, VisionTower
+from fieldassist.models.vision import LAYERS, Pixels, VisionTower
 from fieldassist.photos.files import Photo
 from fieldassist.photos.quality import flaw_of
 from fieldassist.photos.tiles import BUDGET, WHOLE, grid, view
@@ -22,6 +23,7 @@ class Sighting:
     boxes: list[Box]
     pooled: Floats  # [views, width]
     patches: Floats  # [views, patches, width]
+    views: Sequence[Pixels] = ()
 
     @property
     def summaries(self) -> Floats:
@@ -33,5 +35,5 @@ def sight(tower: VisionTower, photo: Photo, budget: int = BUDGET) -> Sighting:
     thumbnail = view(photo.image)
     flaw = flaw_of(photo.image, thumbnail)
     tiles = [] if flaw else grid(photo.image.size, budget)
-    pooled, patches = tower.encode([thumbnail, *(view(photo.image, box) for box in tiles)])
-    return Sighting(photo.path, flaw, [WHOLE, *tiles], pooled, patches[:, :, : len(MIDDLE_LAYERS)].sum(axis=2))
+    pooled, patches = tower.encode(views := [thumbnail, *(view(photo.image, box) for box in tiles)])
+    return Sighting(photo.path, flaw, [WHOLE, *tiles], pooled, patches[:, :, : len(MIDDLE_LAYERS)].sum(axis=2), views)

@@ -13,7 +13,7 @@ from fieldassist.photos.subjects import HEALTHY, Subject
 from fieldassist.understanding.diagnosis import GUESS_ODDS, Diagnoser
 from fieldassist.understanding.request import Request
 
-SURE = 0.6  # the chances allow for untaught problems, so among taught ones this is right far more often
+SURE = 0.7
 SURE_OF_HEALTH = 0.8  # a missed disease costs more than a second look
 ANOTHER_CROP = 0.7
 CLEAR_WORDS = 0.5

@@ -12,7 +12,7 @@ from fieldassist.knowledge.records import Tables
 from fieldassist.knowledge.snapshot import EncoderNeeded, Snapshot, text_key
 from fieldassist.models.pack import Pack
 from fieldassist.models.vision import TEXT_PART, VISION_PART, WIDTH, TextTower
-from fieldassist.photos import examples
+from fieldassist.photos import counter, examples
 from fieldassist.photos.examples import Examples
 from fieldassist.photos.head import Head
 from fieldassist.photos.index import Index
@@ -20,12 +20,13 @@ from fieldassist.photos.subjects import Captioned
 from fieldassist.text import listed
 from kg_snapshot.parts import Vectors, json_lines
 from kg_snapshot.photos.captions import photo_index
+from kg_snapshot.photos.counters import checked_counters
 from kg_snapshot.photos.fitting import fit
 from kg_snapshot.sources import STARTER
 
-LEARNT = (examples.SUFFIX, ".counter")
+LEARNT = (examples.SUFFIX, counter.SUFFIX)
 CAPTIONS_A_STEP = 4
-FITTING = b"2"  # raise it when `fit` changes, so that no earlier classifier is reused
+FITTING = b"3"  # raise it when `fit` changes, so that no earlier classifier is reused
 
 
 def learnt_files(sources: Sequence[Path]) -> list[Path]:
@@ -64,10 +65,12 @@ def photo_parts(
     index = Index(rows, vectors.table)
     files = {path.read_bytes(): path for path in learnt if path.suffix == examples.SUFFIX}
     taught = [_checked(content, path, needed, index) for content, path in files.items()]
+    counters = [path for path in learnt if path.suffix == counter.SUFFIX]
     return needed, {
         "photo_index": json_lines(rows, ("crop", "problem", "captions"), "problem"),
         "photo_vectors": vectors.parts(),
         "photos": iter(files),
+        "counters": checked_counters(counters, needed.weights, {row.crop for row in rows}),
         "photo_head": _head(taught, _recipe(files, taught, rows), index, earlier),
     }
 

@@ -18,7 +18,7 @@ from fieldassist.photos.subjects import Subject
 
 RIDGE = 0.1
 SHRINKAGE = 0.01
-SAME_PHOTO = 0.9  # the standardised cosine of a copy, cropped or saved again
+SAME_PHOTO = 0.97  # the standardised cosine of a copy; other leaves on one backdrop come close to it
 FEWEST_EXAMPLES = 5
 MOST_EXAMPLES = 8000  # the kernel's memory grows with the square
 DOUBT = 0.02  # of any label: without it, a few easy classes would be called certain
@@ -27,12 +27,12 @@ FOLDS = 5
 Rows = NDArray[np.intp]
 
 
-def duplicate_groups(summaries: Floats) -> Rows:
+def duplicate_groups(summaries: Floats, cosine: float = SAME_PHOTO) -> Rows:
     """For each example, the first that is the same photo."""
     vectors = standardised(summaries, summaries.mean(axis=0), summaries.std(axis=0) + 1e-6)
     groups = np.arange(len(vectors))
     for start in range(0, len(vectors), 1000):
-        for row, other in np.argwhere(vectors[start : start + 1000] @ vectors[: start + 1000].T > SAME_PHOTO):
+        for row, other in np.argwhere(vectors[start : start + 1000] @ vectors[: start + 1000].T > cosine):
             pair = groups[[start + row, other]]
             if pair[0] != pair[1]:
                 groups[groups == pair.max()] = pair.min()

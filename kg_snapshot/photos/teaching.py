@@ -1,6 +1,7 @@
 """Turns labelled photos into examples, and says how well a snapshot would know them."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -56,6 +57,11 @@ def teach(
             faults.append(str(error))
     table = np.array(list(kept.values()), np.float32).reshape(-1, 2 * WIDTH)
     return Examples(pack.variant(VISION_PART).weights, credit, [labelled[path] for path in kept], table), faults
+
+
+def distinct_photos(examples: Examples) -> Counter[Subject]:
+    groups = duplicate_groups(examples.summaries) if examples.subjects else []
+    return Counter(subject for _, subject in set(zip(groups, examples.subjects, strict=True)))
 
 
 @dataclass
