@@ -82,7 +82,8 @@ class Inputs:
         """As a volume for an area, however it was put."""
         if regex.fullmatch(rf"{NUMBER} ?{UNIT}", plain(typed := self.order.water[:200])):
             bases = dict.fromkeys(["ha", "acre", *filter(None, [self.order.area])])
-            raise self.asking("water", f'"{typed}" for how much land?', [f"{typed} per {basis}" for basis in bases])
+            options = [f"{typed} per {basis}" for basis in bases]
+            raise self.asking("water", f"Is the water {listed(options, 'or')}?", options)
         with self._reading("water"):
             given = read_rate(self.order.water, self._customs)
             spray, land = sorted([Amount(given.low, given.unit), given.per], key=lambda one: one.unit.kind == "area")
@@ -147,7 +148,7 @@ class Inputs:
         try:
             if regex.fullmatch(NUMBER, bounded(typed)):
                 options = [f"{typed} {unit}" for unit in units or _USUAL_UNITS[field]]
-                raise self.asking(field, f'The {field.replace("_", " ")} "{typed}" has no unit. Which is it?', options)
+                raise self.asking(field, f'"{typed}" has no unit. Is it {listed(options, "or")}?', options)
             yield
         except TwoReadings as doubt:
             number = rf"(?<![\d.,]){regex.escape(doubt.typed)}(?![\d])"

@@ -28,7 +28,8 @@ def label_rows(order: Order, register: "Register") -> list[LabelUse]:
     if not order.product:
         if not order.rate and register.exists:
             uses = _against(order, register, register.uses(crop), crop)
-            raise _which("product", "Which product?", order, [str(Product.of(use)) for use in uses])
+            listed_here = f" For this I have {some(use.product for use in uses)}." if uses else ""
+            raise _which("product", f"Which product?{listed_here}", order, [str(Product.of(use)) for use in uses])
         return []
     found = verdict(register, order.product, crop)
     if found.finding == "absent":
