@@ -18,6 +18,7 @@ _NEED_LLAMA = {"warm", "engines", "cold"}
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"of {', '.join(QUESTIONS)}; all by default")
+    parser.add_argument("--checkpoint", type=Path, help="the pack's decoder, from merge_decoder.py")
     parser.add_argument("--llama-cpp", type=Path, help="the folder of llama-server and llama-completion")
     parser.add_argument("--gguf", type=Path, help="the pack's decoder at Q8_0")
     parser.add_argument("--genai-python", type=Path, help="the Python of an environment with onnxruntime-genai")
@@ -32,6 +33,8 @@ def arguments() -> argparse.Namespace:
         parser.error(f"no such job: {', '.join(sorted(unknown))}")
     if _NEED_LLAMA.intersection(options.jobs) and not (options.llama_cpp and options.gguf):
         parser.error(f"{', '.join(sorted(_NEED_LLAMA))} need --llama-cpp and --gguf")
+    if "plain" in options.jobs and not options.checkpoint:
+        parser.error("plain needs --checkpoint")
     if bool(options.genai_python) != bool(options.genai_model):
         parser.error("give both --genai-python and --genai-model, or neither")
     if options.questions is not None and options.questions < 1:
@@ -53,7 +56,7 @@ def main() -> None:
         if job == "warm":
             benchmark_warm.beside_llama(assistant, llama, warm_up, chosen)
         elif job == "plain":
-            benchmark_warm.beside_transformers(assistant, warm_up, questions)
+            benchmark_warm.beside_transformers(assistant, options.checkpoint, warm_up, questions)
         elif job == "engines":
             benchmark_engines.compare(assistant, llama, options.genai_python, options.genai_model, warm_up, questions)
         elif job == "cold":

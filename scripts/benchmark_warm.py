@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Generator
+from pathlib import Path
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
@@ -76,11 +77,11 @@ def beside_llama(assistant: Assistant, llama: LlamaCpp, warm_up: str, cases: lis
     )
 
 
-def beside_transformers(assistant: Assistant, warm_up: str, questions: list[str]) -> None:
+def beside_transformers(assistant: Assistant, checkpoint: Path, warm_up: str, questions: list[str]) -> None:
     """On the questions where the decoder writes."""
     from plain_method import PlainMethod  # only this job needs torch
 
-    plain, ours, theirs = PlainMethod(assistant), [], []
+    plain, ours, theirs = PlainMethod(assistant, checkpoint), [], []
     assistant.ask(warm_up)
     plain.warm_up()
     for question in questions:

@@ -15,17 +15,9 @@ import psutil
 THREADS = str(psutil.cpu_count(logical=False))
 # The peers' settings were the fastest of those tried on the development questions (docs/speed.md).
 LLAMA = ("--threads", THREADS, "--ctx-size", "2048", "--flash-attn", "on", "--fit", "off", "--no-warmup", "--offline")
-LLAMA_LOOKUP = (
-    "--spec-type",
-    "ngram-simple",
-    "--spec-ngram-simple-size-n",
-    "1",
-    "--spec-ngram-simple-size-m",
-    "7",
-    "--spec-draft-n-max",
-    "7",
-)
-GENAI_LOOKUP = {"ngram_size": 2, "max_draft_tokens": 7}
+LLAMA_LOOKUP = "--spec-type ngram-simple --spec-ngram-simple-size-n 1 --spec-ngram-simple-size-m 15".split()
+LLAMA_LOOKUP += ["--spec-draft-n-max", "15"]
+GENAI_LOOKUP = {"ngram_size": 2, "max_draft_tokens": 15}
 
 
 class Run(NamedTuple):

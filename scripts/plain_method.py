@@ -1,5 +1,6 @@
 """The method written plainly on transformers, as a baseline for speed."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,10 @@ class PlainMethod:
     It is lent our understanding, retrieval and token vectors, so only the decoder's work differs.
     """
 
-    def __init__(self, assistant: Assistant) -> None:
+    def __init__(self, assistant: Assistant, checkpoint: Path) -> None:
         self._assistant = assistant
         self._decoder = assistant.contexts.writer.decoder
-        source = assistant.parts.pack.variant("decoder").source
-        self._model: Any = AutoModelForCausalLM.from_pretrained(source, dtype=torch.float32).eval()
+        self._model: Any = AutoModelForCausalLM.from_pretrained(checkpoint, dtype=torch.float32).eval()
 
     def warm_up(self) -> None:
         self._entropy(prompts.probe_prefix(self._decoder.chat, ""))
