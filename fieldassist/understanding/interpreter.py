@@ -70,8 +70,9 @@ class Interpreter:
         if intent == "diagnose" and kinds and not phrases:
             intent, phrases, signs = "overview", {signs[0]: kinds[0].words.start}, ()
         own = [found for found in whole_signs if name_key(signs[0]) in map(name_key, map(name_of, found.entities))]
-        if intent == "diagnose" and own and not phrases and reading.intent in PROBLEM_INTENTS:  # a name that describes
-            intent, phrases, signs = reading.intent, {signs[0]: own[0].words.start}, ()
+        # A problem's own name may describe it too, as "glassy tip" does.
+        if intent == "diagnose" and own and not phrases and reading.intents.get(intent, 1) < SURE:
+            intent, phrases, signs = _likeliest(reading), {signs[0]: own[0].words.start}, ()
         request = Request(
             question=text,
             intent=intent,
@@ -114,7 +115,7 @@ class Interpreter:
         if intent in _GIVING_WAY and any(
             self.resolver.resolve(phrase, crop).certain for phrase in phrases for crop in named.crops
         ):
-            return max(PROBLEM_INTENTS, key=lambda other: reading.intents.get(other, 0))
+            return _likeliest(reading)
         if intent in ("varieties", "other", "cultivation") and self._knowledge.lexicon.keys("variety"):
             kinds = {KIND_WORDS.get(base_form(word.text)) for word in reading.words}
             return "list" if intent == "varieties" or "variety" in kinds else intent
@@ -163,6 +164,10 @@ class Interpreter:
         }
         dropped = {at for index in named for at in range(found[index].start, found[index].end)}
         return "".join(character for at, character in enumerate(text) if at not in dropped)
+
+
+def _likeliest(reading: Reading) -> str:
+    return max(PROBLEM_INTENTS, key=lambda intent: reading.intents.get(intent, 0))
 
 
 def _paired(crops: dict[str, int], phrases: dict[str, int]) -> tuple[Topic, ...]:
