@@ -196,3 +196,8 @@ def test_any_conversation_shows_only_facts_that_it_cites(assistant, questions):
 )
 def test_spellings_of_one_name_share_a_key(spellings):
     assert len(set(map(name_key, spellings))) == 1
+
+
+def test_a_kind_of_problem_as_the_only_sign_is_asked_about(assistant):
+    answer = assistant.ask("LEAF SPOTS IN CHILLI", facts_only=True)
+    assert (answer.status, answer.crop) == ("clarify", "pepper")

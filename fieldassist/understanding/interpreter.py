@@ -69,7 +69,7 @@ class Interpreter:
         kinds = [found for found in whole_signs if "group" in map(kind_of, found.entities)]
         if intent == "diagnose" and kinds and not phrases:
             intent, phrases, signs = "overview", {signs[0]: kinds[0].words.start}, ()
-        own = [found for found in whole_signs if name_key(signs[0]) in map(name_key, map(name_of, found.entities))]
+        own = [found for found in whole_signs if _is_own_name(reading.quote(found.words), found.entities)]
         # A problem's own name may describe it too, as "glassy tip" does.
         if intent == "diagnose" and own and not phrases and reading.intents.get(intent, 1) < SURE:
             intent, phrases, signs = _likeliest(reading), {signs[0]: own[0].words.start}, ()
@@ -164,6 +164,10 @@ class Interpreter:
         }
         dropped = {at for index in named for at in range(found[index].start, found[index].end)}
         return "".join(character for at, character in enumerate(text) if at not in dropped)
+
+
+def _is_own_name(typed: str, entities: list[str]) -> bool:
+    return any(name_key(typed) == name_key(name_of(entity)) for entity in entities)
 
 
 def _likeliest(reading: Reading) -> str:
