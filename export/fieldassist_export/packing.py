@@ -17,6 +17,7 @@ from fieldassist_export.checkpoints import Checkpoint, fetch, weights_hash
 from fieldassist_export.decoder_graph import Precision
 from fieldassist_export.questions import model as classifier
 from fieldassist_export.speech import whisper
+from fieldassist_export.tuning.text import decoder_source
 from kg_snapshot.sources import STARTER
 from kg_snapshot.tables import compile_sources
 
@@ -64,14 +65,15 @@ class PackBuilder:
 
     def add_decoder(self, source: str, provider: Provider, precision: Precision) -> None:
         """After the encoder, which gives its token vectors."""
-        checkpoint = fetch(source)
-        model = decoder.load(checkpoint)
+        found = decoder_source(source)
+        checkpoint, model = found.checkpoint, found.trained()
         encoder = self._parts["encoder"]["cpu"]
 
         def build(folder: Path) -> parity.Report:
             real = samples.decoder_samples(self.starter)
             calibration, unseen = real[:CALIBRATION_SAMPLES], real[CALIBRATION_SAMPLES:]
-            decoder.export(model, checkpoint, precision, Encoder(self._folder / encoder.folder), calibration, folder)
+            embedder = Encoder(self._folder / encoder.folder)
+            decoder.export(found.merged(model), checkpoint, precision, embedder, calibration, folder)
             limits = parity.FULL_PRECISION if precision == "fp32" else parity.REDUCED_PRECISION
             return parity.gate(f"{source} in {precision}", parity.measure_decoder(model, folder, unseen), limits)
 

@@ -30,6 +30,7 @@ from fieldassist.understanding.request import ABOUT_A_PROBLEM, Request
 MOST_PHOTOS = 8
 _POINTING = ("diagnose", "other", "followup")
 _SHOWING = frozenset("this these it here see photo photos picture pictures image".split())
+_EATING = frozenset("eat edible poisonous toxic consume fodder".split())
 
 
 class Examiner:
@@ -81,6 +82,10 @@ class Examiner:
             for sighting in sightings
             if sighting.flaw
         ]
+        if _EATING.intersection(word.text for word in request.reading.words):
+            outline.blocks.insert(
+                0, notice("A photo cannot tell whether a plant is safe to eat or to feed to animals.")
+            )
         outline.photos = [self._finding(sighting, leader) for sighting in sightings]
         return request, outline
 

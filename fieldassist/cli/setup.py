@@ -39,7 +39,7 @@ class Precision(StrEnum):
 def setup(
     source: Annotated[Path | None, typer.Option("--from", help="Copy this model pack; download nothing.")] = None,
     profile: Annotated[Profile | None, typer.Option(help="gpu adds a larger decoder. Default: by the machine.")] = None,
-    decoder: Annotated[str | None, typer.Option(help="A Llama or Qwen2/3 checkpoint's name or folder.")] = None,
+    decoder: Annotated[str | None, typer.Option(help="A Llama or Qwen2/3 checkpoint, or an adapter.")] = None,
     encoder: Annotated[str | None, typer.Option(help="A sentence encoder's name or folder.")] = None,
     precision: Annotated[Precision | None, typer.Option(help="Of the CPU's decoder. Default: int8.")] = None,
     snapshot: Annotated[Path | None, typer.Option(help="Install this snapshot file.")] = None,
