@@ -81,6 +81,7 @@ class CropFinder:
         found = CropFinding()
         for at, word in enumerate(reading.words):
             stray = len(word.text) > 3 and not self._is_word(word.text) and not reading.roles(range(at, at + 1))
+            stray = stray and base_form(word.text) not in FUNCTION_WORDS  # "whats" is no wheat
             if stray and not self._lexicon.lookup(name_key(word.text)) and self._correct(word.text, at, found):
                 return found.doubt or Doubt(word.text, tuple(found.crops))
         return None
