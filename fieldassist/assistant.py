@@ -1,73 +1,31 @@
 """The headless core: a question in, a stream of events out."""
 
 import functools
-import time
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
 
 from fieldassist.answer import Answer, Done, Event, Facts, Understood
-from fieldassist.answering.outline import Enquiry, Line, Outline, notice, refusal
-from fieldassist.answering.router import Router
+from fieldassist.answering.outline import Enquiry, Line, Outline, notice
 from fieldassist.answering.transcript import Transcript, evidence
 from fieldassist.answering.writer import Selection, select, write
 from fieldassist.errors import InstallError
-from fieldassist.home import Current, Home
-from fieldassist.knowledge.base import Knowledge
+from fieldassist.home import Home
 from fieldassist.knowledge.records import Fact
-from fieldassist.knowledge.snapshot import Snapshot
+from fieldassist.loading import Parts, load_parts
+from fieldassist.looking import BARE_PHOTO_QUESTION, Looking, Photos
 from fieldassist.method.filtering import with_entropy
-from fieldassist.models.classifier import Classifier
-from fieldassist.models.encoder import Encoder
-from fieldassist.models.engine_building import use_engines
-from fieldassist.models.pack import Pack
 from fieldassist.models.placement import Contexts, best_contexts, contexts_after
 from fieldassist.models.sessions import CPU, GpuFailure, new_notices
 from fieldassist.safety.exposure import emergency_advice, is_exposure
 from fieldassist.settings import Settings, read_settings
+from fieldassist.stopwatch import Stopwatch
 from fieldassist.tank import Mix, Order, calculate
 from fieldassist.text import mostly_latin, one_line
 from fieldassist.understanding.conversation import Conversation
-from fieldassist.understanding.counts import NEEDS_PHOTO, about_photos, count_question
-from fieldassist.understanding.interpreter import Interpreter
-from fieldassist.understanding.photo_context import context_of_photos, leaves_photos
+from fieldassist.understanding.photo_context import context_of_photos
 from fieldassist.understanding.reading import LONGEST_QUESTION, cleaned
-from fieldassist.understanding.request import Request
-
-if TYPE_CHECKING:
-    from fieldassist.answering.counting import Reckoner
-    from fieldassist.answering.photographs import Examiner
-    from fieldassist.seeing.describer import Describer
-
-BARE_PHOTO_QUESTION = "What is wrong with this plant?"
-
-
-class Parts(NamedTuple):
-    current: Current
-    settings: Settings
-    pack: Pack
-    snapshot: Snapshot
-    knowledge: Knowledge
-    interpreter: Interpreter
-    router: Router
-
-
-class _Stopwatch:
-    def __init__(self) -> None:
-        self._start = time.perf_counter()
-        self._stages: dict[str, float] = {}
-
-    @contextmanager
-    def stage(self, name: str) -> Iterator[None]:
-        start = time.perf_counter()
-        yield
-        self._stages[name] = self._stages.get(name, 0) + time.perf_counter() - start
-
-    def milliseconds(self) -> dict[str, float]:
-        stages = self._stages | {"total": time.perf_counter() - self._start}
-        return {name: round(1000 * seconds, 1) for name, seconds in stages.items()}
 
 
 class Assistant:
@@ -85,7 +43,7 @@ class Assistant:
         question: str = "",
         *,
         crop: str | None = None,
-        photos: Sequence[str | Path] = (),
+        photos: Photos = (),
         facts_only: bool = False,
         conversation: Conversation | None = None,
     ) -> Answer:
@@ -98,12 +56,12 @@ class Assistant:
         question: str = "",
         *,
         crop: str | None = None,
-        photos: Sequence[str | Path] = (),
+        photos: Photos = (),
         facts_only: bool = False,
         conversation: Conversation | None = None,
     ) -> Generator[Event, None, None]:
         """`Understood`, `Facts`, each `Sentence`, then `Done`. Close the generator to cancel."""
-        watch, conversation = _Stopwatch(), conversation or Conversation()
+        watch, conversation = Stopwatch(), conversation or Conversation()
         if self.is_emergency(question):
             yield from _emergency(question, self._emergency_settings(), watch)
             return
@@ -120,15 +78,14 @@ class Assistant:
         if request.intent == "exposure":
             yield from _emergency(question, self.settings, watch)
             return
-        if (photos or conversation.sightings) and self.describer.is_asked(
-            text, request.topics[0].crop, None if photos else conversation
-        ):
-            if photos:
-                self._open_diagnosis(photos, request.topics[0].crop, conversation, watch)
-            yield from self._described(question, conversation, facts_only, watch)
+        stated = request.topics[0].crop
+        if self.looking.wants_description(text, stated, photos, conversation):
+            yield from self.looking.describe(question, stated, photos, conversation, facts_only, watch)
             return
-        request, outline = self._outline(text, request, photos, conversation, bool(current_crop), watch)
+        current_crop = stated if current_crop else ""
+        of_photos = self.looking.outline(text, request, current_crop, photos, conversation, watch)
         with watch.stage("retrieve"):
+            request, outline = of_photos or (request, router.outline(request, current_crop))
             # A ban covers every fact that names the active, wherever it would be shown.
             blocks = [
                 block
@@ -197,9 +154,7 @@ class Assistant:
         if parts := self.__dict__.pop("parts", None):
             parts.knowledge.graph.close()
         self.__dict__.pop("contexts", None)
-        self.__dict__.pop("examiner", None)
-        self.__dict__.pop("describer", None)
-        self.__dict__.pop("reckoner", None)
+        self.__dict__.pop("looking", None)
         self._lease.close()
 
     @property
@@ -211,121 +166,15 @@ class Assistant:
         current = self.home.current()
         self._lease.close()
         self._lease = self.home.lease(current)  # so that a sync's clean-up leaves these files alone
-        settings = self.settings
-        with_bans = settings.model_copy(update={"banned_actives": [*settings.banned_actives, *current.banned_actives]})
-        pack = Pack(self.home.pack_folder(current.pack), self.home.stamps)
-        snapshot = Snapshot(self.home.snapshot_file(current.snapshot))
-        snapshot.require_encoders(pack)
-        use_engines(self.home, pack)
-        knowledge = Knowledge(snapshot, self.home.cache, Encoder(pack.verified("encoder")))
-        interpreter = Interpreter(knowledge, Classifier(pack.verified("classifier")))
-        return Parts(
-            current,
-            settings,
-            pack,
-            snapshot,
-            knowledge,
-            interpreter,
-            Router(knowledge, interpreter.resolver, with_bans, self.home.latest_date),
-        )
+        return load_parts(self.home, current, self.settings)
 
     @functools.cached_property
     def contexts(self) -> Contexts:
         return best_contexts(self.parts.pack)
 
     @functools.cached_property
-    def examiner(self) -> "Examiner":
-        from fieldassist.answering.photographs import Examiner  # with Pillow, which other questions need not wait for
-
-        parts = self.parts
-        return Examiner(
-            parts.snapshot,
-            parts.pack,
-            parts.knowledge,
-            parts.interpreter.resolver,
-            parts.router,
-            parts.settings.adviser,
-        )
-
-    @functools.cached_property
-    def reckoner(self) -> "Reckoner":
-        from fieldassist.answering.counting import Reckoner
-
-        return Reckoner(self.parts.snapshot, self.examiner.tower)
-
-    @functools.cached_property
-    def describer(self) -> "Describer":
-        from fieldassist.seeing.describer import Describer
-
-        return Describer(self.parts.knowledge, self.parts.pack)
-
-    def _sight(self, photos: Sequence[str | Path], conversation: Conversation, watch: _Stopwatch) -> None:
-        with watch.stage("load"):
-            examiner = self.examiner
-        with watch.stage("look"):
-            conversation.sightings = examiner.sight([photos] if isinstance(photos, str) else photos)
-
-    def _open_diagnosis(
-        self, photos: Sequence[str | Path], crop: str, conversation: Conversation, watch: _Stopwatch
-    ) -> None:
-        """After a description of new photos, "how do I treat it?" starts by diagnosing them."""
-        self._sight(photos, conversation, watch)
-        conversation.last = self.parts.interpreter.interpret(BARE_PHOTO_QUESTION, crop, Conversation())
-        conversation.options, conversation.awaiting_reply = {}, True
-
-    def _described(
-        self, question: str, conversation: Conversation, facts_only: bool, watch: _Stopwatch
-    ) -> Iterator[Event]:
-        """A description settles nothing, so a question back that was open stays open."""
-        from fieldassist.seeing.describer import photo_findings
-
-        crop, transcript = (conversation.last and conversation.last.topics[0].crop) or None, Transcript()
-        yield Understood("visual", crop, [])
-        yield Facts([])
-        lines = self.describer.lines(cleaned(question), conversation, self.examiner.recogniser, facts_only=facts_only)
-        with watch.stage("write"), closing(lines):
-            yield from map(transcript.add, lines)
-        answer = Answer(
-            status="answered" if any(sentence.kind == "seen" for sentence in transcript.sentences) else "unknown",
-            question=question,
-            answer=transcript.text,
-            intent="visual",
-            crop=crop,
-            photos=photo_findings(conversation.sightings),
-            sentences=transcript.sentences,
-            provider=CPU,
-            snapshot=self.parts.knowledge.manifest.version,
-            timings_ms=watch.milliseconds(),
-        )
-        yield Done(answer)
-
-    def _outline(
-        self,
-        text: str,
-        request: Request,
-        photos: Sequence[str | Path],
-        conversation: Conversation,
-        has_crop: bool,
-        watch: _Stopwatch,
-    ) -> tuple[Request, Outline]:
-        current_crop = request.topics[0].crop if has_crop else ""
-        # "What is wrong with it?", after a count, is read as asking for an overview.
-        still_looking = conversation.counted and request.intent == "overview" and not request.reading.spans
-        asked = count_question(text, self.parts.knowledge.lexicon, conversation.counted)
-        conversation.counted = asked = asked if asked and (photos or about_photos(asked, conversation)) else None
-        if photos:
-            self._sight(photos, conversation, watch)
-        elif not asked and leaves_photos(request, conversation):
-            conversation.sightings = ()
-        if asked:
-            with watch.stage("count"):
-                seen = conversation.sightings
-                outline = self.reckoner.outline(asked, request, seen) if seen else refusal(NEEDS_PHOTO)
-            return replace(request, intent="count"), outline
-        with watch.stage("retrieve"):
-            if photos or (conversation.sightings and (request.intent == "diagnose" or still_looking)):
-                return self.examiner.outline(request, conversation.sightings, current_crop)
-            return request, self.parts.router.outline(request, current_crop)
+    def looking(self) -> Looking:
+        return Looking(self.parts)
 
     def _emergency_settings(self) -> Settings:
         """Not even a damaged settings file may stand before the emergency advice."""
@@ -334,7 +183,7 @@ class Assistant:
         return Settings()
 
     def _lines(
-        self, outline: Outline, use_decoder: bool, transcript: Transcript, watch: _Stopwatch
+        self, outline: Outline, use_decoder: bool, transcript: Transcript, watch: Stopwatch
     ) -> Generator[Line, None, None]:
         # The question back comes last, where the reader replies to it.
         asking = [block for block in outline.blocks if isinstance(block, Line) and block.kind == "question"]
@@ -351,7 +200,7 @@ class Assistant:
         yield from asking
 
     def _begun(
-        self, enquiry: Enquiry, use_decoder: bool, watch: _Stopwatch
+        self, enquiry: Enquiry, use_decoder: bool, watch: Stopwatch
     ) -> tuple[Enquiry, Selection, Iterable[Line]]:
         """A GPU writes all its lines before any is shown, so that after a failure the next in line can start anew."""
         if not use_decoder:
@@ -368,7 +217,7 @@ class Assistant:
             self.contexts = contexts_after(failure, contexts, self.parts.pack)
         return self._begun(enquiry, use_decoder, watch)
 
-    def _worded(self, enquiry: Enquiry, use_decoder: bool, transcript: Transcript, watch: _Stopwatch) -> Iterator[Line]:
+    def _worded(self, enquiry: Enquiry, use_decoder: bool, transcript: Transcript, watch: Stopwatch) -> Iterator[Line]:
         enquiry, selection, lines = self._begun(enquiry, use_decoder, watch)
         transcript.explain(enquiry, selection)
         with watch.stage("write"):
@@ -380,7 +229,7 @@ class Assistant:
             yield notice(register.no_row(enquiry.crop, enquiry.subject))
 
 
-def _emergency(question: str, settings: Settings, watch: _Stopwatch) -> Iterator[Event]:
+def _emergency(question: str, settings: Settings, watch: Stopwatch) -> Iterator[Event]:
     yield Understood("exposure", None, [])
     transcript = Transcript()
     first, *rest = emergency_advice(settings)

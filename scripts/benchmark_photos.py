@@ -65,7 +65,7 @@ def main() -> None:
     parser.add_argument("--photos", type=int, default=400, help="how many of them to draw")
     parser.add_argument("--time", type=Path, nargs="*", default=[])
     options = parser.parse_args()
-    examiner, checkpoint = Assistant().examiner, fetch(SIGLIP)
+    examiner, checkpoint = Assistant().looking.examiner, fetch(SIGLIP)
     model = SiglipVisionModel.from_pretrained(checkpoint.folder).vision_model.eval()
     if paths := sorted(path for folder in options.parity for path in folder.rglob("*.jpg")):
         parity(examiner, model, checkpoint, random.Random(1).sample(paths, min(len(paths), options.photos)))

@@ -92,7 +92,7 @@ class Trial:
 
     def mosaics(self, count: int) -> Outcomes:
         """Twelve held-out leaves of one crop, which do not line up with the tiles. In every second, one is diseased."""
-        rng, tower = np.random.default_rng(self.seed), self.assistant.examiner.tower
+        rng, tower = np.random.default_rng(self.seed), self.assistant.looking.examiner.tower
         for number in range(count):
             recogniser, rows = self.recognisers[number % len(self.recognisers)]
             crop = str(rng.choice(["apple", "grape", "pepper", "tomato", "bean"]))

@@ -17,9 +17,10 @@ from fieldassist.settings import read_settings
 from fieldassist.text import name_key
 
 if TYPE_CHECKING:
-    from fieldassist.assistant import Assistant, Parts
+    from fieldassist.assistant import Assistant
     from fieldassist.catalogue import Catalogue
     from fieldassist.journal import Journal
+    from fieldassist.loading import Parts
     from fieldassist.understanding.conversation import Conversation
     from fieldassist.voice import Heard, Level, Partial, Voice
 

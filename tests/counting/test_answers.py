@@ -35,7 +35,7 @@ def test_follow_ups_use_the_photo_without_encoding_it_again(assistant, boxed, mo
     ripe = assistant.ask("how many are ripe?", photos=[photo], conversation=conversation)
     assert ripe.crop == "tomato"
     assert ripe.count == pytest.approx(sum(box["label"] == "red" for box in boxes), abs=3)
-    monkeypatch.setattr(assistant.examiner.tower, "encode", None)
+    monkeypatch.setattr(assistant.looking.examiner.tower, "encode", None)
 
     def ask(question):
         return assistant.ask(question, conversation=conversation, facts_only=True)

@@ -26,7 +26,7 @@ def leaf(tmp_path_factory):
 @pytest.fixture
 def ask(assistant, leaf, monkeypatch):
     taught = [Examples.from_bytes(path.read_bytes(), "") for path in (STARTER / "photos").glob("*.photos")]
-    recogniser, conversation, real = assistant.examiner.recogniser, Conversation(), photographs.sight
+    recogniser, conversation, real = assistant.looking.examiner.recogniser, Conversation(), photographs.sight
 
     def ask(question="", showing=None, **options):
         if showing:

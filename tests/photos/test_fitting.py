@@ -26,7 +26,7 @@ def seen(summary):
 @pytest.fixture(scope="module")
 def held_out(assistant):
     """A recogniser that lacks one fold, and all of grape."""
-    index, folds = assistant.examiner.recogniser.index, folds_of(duplicate_groups(PLANTDOC.summaries))
+    index, folds = assistant.looking.examiner.recogniser.index, folds_of(duplicate_groups(PLANTDOC.summaries))
     unseen = (folds == 0) | [subject.crop == "grape" for subject in PLANTDOC.subjects]
     head = fit(PLANTDOC.subjects, PLANTDOC.summaries, index, np.flatnonzero(~unseen))
     cases = [(PLANTDOC.subjects[row], seen(PLANTDOC.summaries[row])) for row in np.flatnonzero(unseen)]
@@ -51,7 +51,7 @@ def test_the_shipped_chances_are_calibrated_not_certain(assistant, held_out):
     right = [recogniser.classes[best] == truth for best, (truth, _) in zip(chances.argmax(axis=1), taught, strict=True)]
     assert abs(chances.max(axis=1).mean() - np.mean(right)) < 0.06
     between = (PLANTDOC.summaries[:200] + PLANTDOC.summaries[-200:]) / 2
-    assert assistant.examiner.recogniser.read(between).classes.max(axis=1).mean() < 0.9
+    assert assistant.looking.examiner.recogniser.read(between).classes.max(axis=1).mean() < 0.9
 
 
 def test_healthy_leaves_do_not_outvote_a_diseased_one(held_out):
@@ -70,7 +70,7 @@ def test_copies_share_a_fold_and_one_labelled_twice_is_dropped(assistant):
     summaries = PLANTDOC.summaries[[*rows, rows[0]]]
     subjects = [*(PLANTDOC.subjects[row] for row in rows), Subject("tomato", HEALTHY)]
     folds = folds_of(duplicate_groups(summaries))
-    head = fit(subjects, summaries, assistant.examiner.recogniser.index, np.arange(len(subjects)))
+    head = fit(subjects, summaries, assistant.looking.examiner.recogniser.index, np.arange(len(subjects)))
     assert folds[0] == folds[-1] and not {0, len(rows)} & set(head.rows)
 
 
