@@ -62,7 +62,9 @@ QUESTIONS = Layout(
     (),  # a photo needs no question
     ("question", "crop", "photos", "status", "problem", "contains", "lacks", "facts", "reference"),
 )
-_OURS = {name_key(column): column for layout in (TRIPLES, WIDE, LABELS, NAMES, QUESTIONS) for column in layout.columns}
+CAPTIONS = Layout("a table of captions", ("photos", "caption"), ())
+_LAYOUTS = (TRIPLES, WIDE, LABELS, NAMES, QUESTIONS, CAPTIONS)
+_OURS = {name_key(column): column for layout in _LAYOUTS for column in layout.columns}
 
 
 def _header_key(header: str) -> str:

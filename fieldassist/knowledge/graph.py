@@ -89,7 +89,6 @@ def _holds(fact: str) -> str:
 class Graph:
     def __init__(self, path: Path) -> None:
         self._database = _database(path, read_only=True, size=path.stat().st_size)
-        self._connection = kuzu.Connection(self._database, num_threads=1)
         # These read a whole table, which never changes.
         self._far_ends = functools.cache(self._read_far_ends)
         self.has_relation = functools.cache(self._has_relation)
@@ -98,7 +97,6 @@ class Graph:
         self.attributes = functools.cache(self._attributes)
 
     def close(self) -> None:
-        self._connection.close()
         self._database.close()
 
     def facts(self, subject: str, crop: str) -> list[Fact]:
@@ -235,8 +233,12 @@ class Graph:
         return sorted((Fact(**_present(fact)) for (fact,) in self._rows(query, parameters)), key=attrgetter("order"))
 
     def _rows(self, query: str, parameters: dict[str, Any]) -> list[list[Any]]:
-        result = cast(kuzu.QueryResult, self._connection.execute(query, parameters))
-        return cast(list[list[Any]], result.get_all())
+        # A connection keeps every statement that it has prepared, so a lasting one would grow with each question.
+        with (
+            kuzu.Connection(self._database, num_threads=1) as connection,
+            cast(kuzu.QueryResult, connection.execute(query, parameters)) as result,
+        ):
+            return cast(list[list[Any]], result.get_all())
 
 
 def compile_plan(plan: Plan) -> tuple[str, dict[str, Any]]:

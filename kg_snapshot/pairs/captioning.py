@@ -12,11 +12,10 @@ from fieldassist.models.vlm import PART
 from fieldassist.photos.files import open_photo
 from fieldassist.seeing.viewer import Viewer
 from fieldassist.text import capitalised, one_line
-from kg_snapshot.layouts import Layout
+from kg_snapshot.layouts import CAPTIONS
 from kg_snapshot.rows import Row, SourceError
 from kg_snapshot.sources import read_table
 
-CAPTIONS = Layout("a table of captions", ("photos", "caption"), ())  # a header may say "photo"
 LONGEST_CAPTION = 500  # characters
 PROMPT = "Describe this photo."
 Track = Callable[[Sequence[Path]], Iterable[Path]]
