@@ -20,8 +20,9 @@ from timing import ratios, spread
 
 from fieldassist import Assistant
 from fieldassist.home import Home
+from fieldassist.text import words
 from fieldassist.understanding.reading import LONGEST_QUESTION
-from fieldassist_export.samples import sample_questions
+from fieldassist_export.samples import decoder_samples, sample_questions
 from kg_snapshot.sources import STARTER
 from kg_snapshot.tables import compile_sources
 
@@ -89,7 +90,10 @@ class Batch:
 
     @property
     def memory(self) -> str:
-        return f"{self.process.memory_info().rss / 1e6:,.0f} MB"
+        """Resident, and on Linux how much of that is not mapped from files."""
+        info = self.process.memory_info()
+        own = f" ({(info.rss - info.shared) / 1e6:,.0f})" if hasattr(info, "shared") else ""
+        return f"{info.rss / 1e6:,.0f} MB{own}"
 
     def close(self) -> None:
         self.process.communicate()
@@ -102,8 +106,11 @@ class Batch:
 
 
 def resources(count: int, photo: Path | None, audio: Path | None) -> None:
-    """Resident memory, which counts mapped files too. The questions are of many kinds and crops, so caches fill."""
-    questions = [KINDS["Advice"], *sample_questions(compile_sources([STARTER]), count - 1)]
+    """No question comes twice, so caches must fill."""
+    starter = compile_sources([STARTER])
+    questions = list(dict.fromkeys(filter(words, sample_questions(starter, 2 * count))))[:count]
+    for place, sample in zip(range(0, len(questions), 4), decoder_samples(starter), strict=False):
+        questions[place] = sample.question  # few of the others need the decoder
     with closing(Batch()) as batch:
         for number, question in enumerate(questions, start=1):
             batch.ask(question=question)
