@@ -13,7 +13,7 @@ from fieldassist.errors import InstallError
 from fieldassist.files import replacing
 from fieldassist.home import Home
 from fieldassist.install.packs import packs_in
-from fieldassist.knowledge.records import Fact
+from fieldassist.knowledge.records import Fact, Name
 from fieldassist.knowledge.snapshot import Snapshot
 from fieldassist.models.pack import Pack
 
@@ -49,7 +49,7 @@ def evaluate(
 
     Columns: question, crop and photos to ask; facts, problem, reference, status, contains and lacks to expect.
     """
-    from kg_snapshot.evaluation.cases import read_cases
+    from kg_snapshot.evaluation.cases import read_cases, unknown_problems
     from kg_snapshot.evaluation.facts import FactBook
     from kg_snapshot.evaluation.scoring import Report, Scorer, figures
     from kg_snapshot.evaluation.trial import ask, on_trial
@@ -68,6 +68,8 @@ def evaluate(
     needed = reversed(systems) if any(case.facts for case in cases) else ()
     book = FactBook(fact for _, knowledge in needed for fact in knowledge.rows("facts", Fact))
     book.require(cases)
+    if unknown := unknown_problems(cases, (name for _, known in systems for name in known.rows("names", Name))):
+        say(f"No snapshot here knows these problems, so they count as misses: {'; '.join(unknown)}.", "yellow")
     scorer = Scorer(book, bertscore, judge)
     scorer.try_models()
 

@@ -1,10 +1,12 @@
 """Questions with what is expected of their answers, from any kind of table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from fieldassist import Answer
+from fieldassist.answer import Candidate
+from fieldassist.knowledge.records import Name
 from fieldassist.text import fold, listed, name_key, one_line
 from kg_snapshot.layouts import QUESTIONS
 from kg_snapshot.rows import Fault, Origin, Row, SourceError
@@ -34,7 +36,7 @@ class Case:
 
     def ranks(self, answer: Answer) -> list[bool]:
         """Whether each candidate is right, best first."""
-        return [any(map(self.is_problem, (found.name, *found.aliases))) for found in answer.candidates]
+        return [any(map(self.is_problem, _names(found))) for found in answer.candidates]
 
     def misses(self, answer: Answer) -> Iterator[str]:
         text = one_line(answer.answer)
@@ -67,6 +69,20 @@ def read_cases(path: Path) -> list[Case]:
     if faults or not cases:
         raise SourceError(faults or [Fault(Origin(path), 0, "this holds no questions")])
     return cases
+
+
+def unknown_problems(cases: Sequence[Case], known: Iterable[Name]) -> list[str]:
+    """A misspelt name would otherwise pass for a wrong diagnosis."""
+    if not (wanted := sorted({problem for case in cases for problem in case.problems})):
+        return []
+    keys = {"healthy", *(name_key(name.name) for name in known)}
+    return [one for one in wanted if name_key(one) not in keys and not any(key.endswith(name_key(one)) for key in keys)]
+
+
+def _names(candidate: Candidate) -> list[str]:
+    """On bean, "bean rust" is also "rust"."""
+    own = [candidate.name, *candidate.aliases]
+    return own + [name.removeprefix(f"{candidate.crop} ") for name in own]
 
 
 def _case(row: Row) -> Case:

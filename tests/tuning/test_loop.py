@@ -58,6 +58,12 @@ def test_the_saved_adapter_has_learnt_and_merges_to_the_same_model(tmp_path):
     assert loop.answer_loss(trained.merge_and_unload(), batch).item() == pytest.approx(loss, abs=1e-4)
     with pytest.raises(FieldassistError, match="other weights"):
         loop.with_trained(tiny(seed=1), tmp_path)
+    (tmp_path / loop.WEIGHTS).write_bytes((tmp_path / loop.WEIGHTS).read_bytes()[:-9])
+    with pytest.raises(FieldassistError, match="damaged"):
+        loop.with_trained(tiny(), tmp_path)
+    (tmp_path / loop.WEIGHTS).unlink()
+    with pytest.raises(FieldassistError, match="lacks"):
+        loop.with_trained(tiny(), tmp_path)
 
 
 def test_a_killed_run_resumes_to_the_same_bytes(tmp_path, monkeypatch):

@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 import torch
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, PositiveFloat, PositiveInt
+from safetensors import SafetensorError
 from torch.nn.functional import cross_entropy
 from tqdm import tqdm
 
@@ -125,14 +126,20 @@ def train(
 
 
 def read_record(folder: Path) -> Record:
-    return read_versioned(Record, folder / RECORD, "Run the training to its end.")
+    record = read_versioned(Record, folder / RECORD, "Run the training to its end.")
+    if missing := [name for name in (WEIGHTS, CONFIG) if not (folder / name).is_file()]:  # PEFT would ask the hub
+        raise FieldassistError(f"The adapter in {folder} lacks {missing[0]}. Copy the whole folder.")
+    return record
 
 
 def with_trained(model: Any, folder: Path) -> Any:
     """The trained model, unmerged: parity's reference. `merge_and_unload()` gives the model to export."""
     if read_record(folder).base != weights_hash(model):
         raise FieldassistError(f"The adapter in {folder} was trained on other weights than this model's.")
-    return adapters.PeftModel.from_pretrained(model, folder, torch_device="cpu").eval()
+    try:
+        return adapters.PeftModel.from_pretrained(model, folder, torch_device="cpu").eval()
+    except (SafetensorError, ValueError) as error:
+        raise FieldassistError(f"The adapter in {folder} is damaged: {error}") from error
 
 
 class _Progress(BaseModel):

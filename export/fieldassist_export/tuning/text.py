@@ -45,7 +45,10 @@ def decoder_source(source: str) -> DecoderSource:
     folder = Path(source)
     if any((folder / name).exists() for name in (loop.CONFIG, loop.RECORD, loop.STATE)):
         loop.read_record(folder)
-        base = fetch(str(adapters.LoraConfig.from_pretrained(source).base_model_name_or_path))
+        try:
+            base = fetch(str(adapters.LoraConfig.from_pretrained(source).base_model_name_or_path))
+        except ValueError as error:
+            raise FieldassistError(f"{folder / loop.CONFIG} is damaged: {error}") from error
         return DecoderSource(Checkpoint(f"{base.name} + {folder.resolve().name}", base.folder), folder)
     checkpoint = fetch(source)
     # Should its makers ever replace the weights, the decoder still exports, untuned.

@@ -14,7 +14,7 @@ from fieldassist.knowledge.records import Fact
 from fieldassist.knowledge.schema import RELATIONS, kind_of, name_of
 from fieldassist.method import prompts
 from fieldassist.models.chat import Chat
-from fieldassist.text import fold, listed, name_key
+from fieldassist.text import capitalised, fold, listed, name_key
 from fieldassist_export.questions.examples import choose_options
 from fieldassist_export.questions.synthetic import lines
 from fieldassist_export.tuning.chats import Dialogue, Message
@@ -34,7 +34,8 @@ class Triple:
     @property
     def answer(self) -> str:
         """Every fact in its order and its own words. A sentence each reads best, and keeps each citation apart."""
-        return " ".join(fact.text + "." * (not fact.text.endswith((".", "!", "?"))) for fact in self.evidence)
+        texts = [capitalised(fact.text) for fact in self.evidence]  # or the writer would not see a sentence begin
+        return " ".join(text if text.endswith((".", "!", "?")) else f"{text}." for text in texts)
 
     def dialogue(self, chat: Chat) -> Dialogue:
         """The writer's own prompt, turn by turn."""
