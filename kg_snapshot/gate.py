@@ -6,11 +6,8 @@ from fieldassist.home import Home
 from fieldassist.knowledge.snapshot import Snapshot
 from fieldassist.models.pack import Pack
 from kg_snapshot.evaluation.cases import Case
-from kg_snapshot.evaluation.cases import read_cases as read_questions
 from kg_snapshot.evaluation.trial import ask, on_trial
 from kg_snapshot.rows import Fault
-
-__all__ = ["failures", "read_questions"]
 
 
 def failures(questions: Sequence[Case], snapshot: Snapshot, home: Home) -> list[Fault]:

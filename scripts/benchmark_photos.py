@@ -68,7 +68,7 @@ def main() -> None:
     examiner, checkpoint = Assistant().looking.examiner, fetch(SIGLIP)
     model = SiglipVisionModel.from_pretrained(checkpoint.folder).vision_model.eval()
     if paths := sorted(path for folder in options.parity for path in folder.rglob("*.jpg")):
-        parity(examiner, model, checkpoint, random.Random(1).sample(paths, min(len(paths), options.photos)))
+        parity(examiner, model, checkpoint, random.Random(2).sample(paths, min(len(paths), options.photos)))
     for path in options.time:
         race(examiner, model, checkpoint, path)
 

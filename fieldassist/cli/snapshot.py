@@ -151,10 +151,11 @@ def _build(
 ) -> str:
     """It builds in the cache, so that `out` stays as it was if a question fails, and no encoding is lost."""
     from kg_snapshot.build import write_snapshot
-    from kg_snapshot.gate import failures, read_questions
+    from kg_snapshot.evaluation.cases import read_cases
+    from kg_snapshot.gate import failures
     from kg_snapshot.rows import SourceError
 
-    asked, home = read_questions(questions) if questions else [], Home.locate()
+    asked, home = read_cases(questions) if questions else [], Home.locate()
     current = home.current()
     pack = Pack(home.pack_folder(current.pack), home.stamps)
     last_build = home.cache / "last-build.snapshot"

@@ -23,10 +23,13 @@ from fieldassist_export.siglip_graph import Typical, typical_inputs
 SIGLIP = "google/siglip2-base-patch16-224"
 WEIGHTS = Path(__file__).with_name("calibration.safetensors")
 PHOTOS = 32
+# These turn a few patches into huge registers, which the pooling reads. In int8, one photo in 70 gets other ones.
+FULL_PRECISION = ("encoder.layers.9.mlp.fc2", "encoder.layers.10.mlp.fc2")
 
 
 def load_typical(model: Any) -> Typical:
-    return {model.get_submodule(name): sizes.astype(np.float32) for name, sizes in load_file(WEIGHTS).items()}
+    stored = {name: sizes for name, sizes in load_file(WEIGHTS).items() if name not in FULL_PRECISION}
+    return {model.get_submodule(name): sizes.astype(np.float32) for name, sizes in stored.items()}
 
 
 def main() -> None:
