@@ -174,7 +174,7 @@ class Assistant:
 
     @functools.cached_property
     def looking(self) -> Looking:
-        return Looking(self.parts)
+        return Looking(self.home, self.parts)
 
     def _emergency_settings(self) -> Settings:
         """Not even a damaged settings file may stand before the emergency advice."""

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING
 from fieldassist.answer import Answer, Done, Event, Facts, Understood
 from fieldassist.answering.outline import Outline, refusal
 from fieldassist.answering.transcript import Transcript
+from fieldassist.home import Home
 from fieldassist.loading import Parts
 from fieldassist.models.sessions import CPU
+from fieldassist.models.stock import optional_packs
 from fieldassist.stopwatch import Stopwatch
 from fieldassist.understanding.conversation import Conversation
 from fieldassist.understanding.counts import NEEDS_PHOTO, about_photos, count_question
@@ -29,7 +31,8 @@ Photos = Sequence[str | Path]
 
 
 class Looking:
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, home: Home, parts: Parts) -> None:
+        self._home = home
         self._parts = parts
 
     @functools.cached_property
@@ -48,9 +51,10 @@ class Looking:
 
     @functools.cached_property
     def describer(self) -> "Describer":
+        from fieldassist.models.vlm import PART
         from fieldassist.seeing.describer import Describer
 
-        return Describer(self._parts.knowledge, self._parts.pack)
+        return Describer(self._parts.knowledge, optional_packs(self._home).get(PART, self._parts.pack))
 
     def wants_description(self, text: str, crop: str, photos: Photos, conversation: Conversation) -> bool:
         earlier = None if photos else conversation

@@ -19,7 +19,7 @@ from fieldassist.knowledge.base import prepare_cache
 from fieldassist.knowledge.snapshot import Snapshot
 from fieldassist.models import sessions
 from fieldassist.models.pack import OPTIONAL_PARTS, SPEECH_PARTS, Pack
-from fieldassist.models.stock import kept_speech_folder, whole_pack
+from fieldassist.models.stock import kept_parts_folder, whole_pack
 from fieldassist.models.vision import VISION_PART
 from fieldassist.voice import Voice
 
@@ -85,7 +85,7 @@ def setup(
         pack = packs.copy_pack(home, source, progress("Copying the models")) if source else _pack(home, recipe, chosen)
         folders = [home.pack_folder(earlier.pack), pack.folder] if earlier else [pack.folder]
         removed = SPEECH_PARTS * (voice is False) + ("vlm",) * (vlm is False)
-        kept = _whole_optional(pack, [kept_speech_folder(home), *folders], removed)  # they outlast other changes
+        kept = _whole_optional(pack, [kept_parts_folder(home), *folders], removed)  # they outlast other changes
         if vlm_name or (vlm and "vlm" not in kept):
             _announce(vlm_name or seeing.VLM)
             kept["vlm"] = seeing.vlm_part(home, vlm_name or seeing.VLM)
@@ -96,7 +96,7 @@ def setup(
         prepare_cache(home.cache, current)
         pointer = Current(pack=pack.id, snapshot=current.manifest.id)
         home.make_current(earlier.model_copy(update=pointer.model_dump(exclude_unset=True)) if earlier else pointer)
-        for folder in (speech.staging_folder(home), seeing.staging_folder(home), kept_speech_folder(home)):
+        for folder in (speech.staging_folder(home), seeing.staging_folder(home), kept_parts_folder(home)):
             shutil.rmtree(folder, ignore_errors=True)
     megabytes = sum(file.size for variant in pack.variants for file in variant.files.values()) / 1e6
     say(f"Ready. Models: {pack.folder} ({megabytes:.0f} MB). Knowledge: {current.manifest.version}.")

@@ -8,7 +8,7 @@ from pathlib import Path
 from fieldassist.errors import InstallError
 from fieldassist.files import write_document
 from fieldassist.home import Home
-from fieldassist.models.pack import MANIFEST, SPEECH_PARTS, Pack, PackManifest
+from fieldassist.models.pack import MANIFEST, OPTIONAL_PARTS, SPEECH_PARTS, Pack, PackManifest
 
 
 def whole_pack(folder: Path, stamps: Path | None = None, *, but: Collection[str] = ()) -> Pack | None:
@@ -31,22 +31,26 @@ def share(original: Path, copy: Path) -> None:
         shutil.copyfile(original, copy)
 
 
-def kept_speech_folder(home: Home) -> Path:
-    """A pack of speech parts alone. A published pack must stay as it was signed, so they cannot join that."""
-    return home.models / ".kept-speech"
+def kept_parts_folder(home: Home) -> Path:
+    """A pack of optional parts alone. A published pack must stay as it was signed, so they cannot join that."""
+    return home.models / ".kept-parts"
 
 
 def speech_packs(home: Home) -> dict[str, Pack]:
-    """The pack that holds each speech part: the current one, or else the kept one."""
+    return {part: pack for part, pack in optional_packs(home).items() if part in SPEECH_PARTS}
+
+
+def optional_packs(home: Home) -> dict[str, Pack]:
+    """The pack that holds each optional part: the current one, or else the kept one."""
     packs = [Pack(home.pack_folder(home.current().pack), home.stamps)]
     with suppress(InstallError):
-        packs.insert(0, Pack(kept_speech_folder(home), home.stamps))
-    return {part: pack for part in SPEECH_PARTS for pack in packs if pack.has(part)}
+        packs.insert(0, Pack(kept_parts_folder(home), home.stamps))
+    return {part: pack for part in OPTIONAL_PARTS for pack in packs if pack.has(part)}
 
 
-def keep_speech(home: Home, coming: Pack) -> None:
-    """Sets aside the speech parts that the laptop would lose with the coming pack."""
-    folder, held = kept_speech_folder(home), speech_packs(home)
+def keep_optional_parts(home: Home, coming: Pack) -> None:
+    """Sets aside the optional parts that the laptop would lose with the coming pack."""
+    folder, held = kept_parts_folder(home), optional_packs(home)
     lost = {part: pack for part, pack in held.items() if not coming.has(part)}
     if all(pack.folder == folder for pack in lost.values()):
         return

@@ -11,7 +11,7 @@ from fieldassist.knowledge.cache import prepare_cache
 from fieldassist.knowledge.changes import changes
 from fieldassist.knowledge.snapshot import Snapshot
 from fieldassist.models.pack import Pack
-from fieldassist.models.stock import keep_speech, whole_pack
+from fieldassist.models.stock import keep_optional_parts, whole_pack
 from fieldassist.settings import read_settings
 from fieldassist.sync.cleaning import clean_up, downloads_folder
 from fieldassist.sync.downloads import Downloads, Progress, read_manifest
@@ -130,7 +130,7 @@ def _go_back(home: Home, state: State, current: Installed, bans: list[str]) -> S
 
 def _switch(home: Home, to: Installed, bans: list[str]) -> None:
     with suppress(InstallError, OSError):  # new bans and withdrawals matter more than voice
-        keep_speech(home, Pack(home.pack_folder(to.pack)))
+        keep_optional_parts(home, Pack(home.pack_folder(to.pack)))
     home.make_current(Current(pack=to.pack, snapshot=to.snapshot, banned_actives=bans))
 
 
