@@ -126,7 +126,7 @@ def _checked(
         for text in sentences(chat, steps, is_last, lambda text: may_pass(text, unsaid)):
             if not (cited := supporting_facts(text, unsaid)):
                 return  # once it has strayed, its drafts fail too, and quoting is quicker
-            yield text if text.endswith(".") else f"{text}.", cited
+            yield text if text.endswith((".", "!", "?")) else f"{text}.", cited
             unsaid[:] = [fact for fact in unsaid if fact not in cited]
             if not unsaid:
                 return
