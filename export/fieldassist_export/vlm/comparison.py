@@ -24,7 +24,7 @@ _SHAPES = ((0.5, 0.5), (1.2, 0.9), (0.75, 1.0), (1.7, 0.8))  # in tiles; the las
 _INPUTS: Limits = {"same_prompts": (1, 1), "max_pixel_error": (0, 1e-5)}
 LIMITS: dict[Precision, Limits] = {
     "fp32": _INPUTS | {"row_cosine": (0.9999, np.inf), "top1": (1, 1), "max_logit_error": (0, 1e-2)},
-    "int8": _INPUTS | {"row_cosine": (0.99, np.inf), "tokens": (200, np.inf), "top1": (0.9, 1), "kl": (-np.inf, 0.02)},
+    "int8": _INPUTS | {"row_cosine": (0.99, np.inf), "tokens": (200, np.inf), "top1": (0.97, 1), "kl": (-np.inf, 0.02)},
 }
 
 

@@ -18,8 +18,6 @@ from fieldassist_export.vlm import samples
 from fieldassist_export.vlm.comparison import LIMITS, measure_parity
 from fieldassist_export.vlm.model import load, load_processor, pixel_values, write_inputs
 
-SINKS = 4  # the tokens before a photo's first row
-
 
 def add_vlm(builder: PackBuilder, source: str, precision: Precision = "int8") -> None:
     """An adapter is merged in full precision, and the export is compared with the model as it was trained."""
@@ -38,7 +36,7 @@ def add_vlm(builder: PackBuilder, source: str, precision: Precision = "int8") ->
 
 @torch.no_grad()
 def export(model: Any, processor: Any, precision: Precision, folder: Path) -> None:
-    chat, vision = write_inputs(model, processor, folder)
+    _, vision = write_inputs(model, processor, folder)
     with torch.device("meta"):
         text = AutoModelForCausalLM.from_config(model.config.text_config)
     text.model, text.lm_head = model.model.text_model, model.lm_head
@@ -46,17 +44,12 @@ def export(model: Any, processor: Any, precision: Precision, folder: Path) -> No
     def calibrate() -> None:
         for seed in samples.CALIBRATION_SEEDS:
             tiled = vision.tiled([samples.drawn(seed, (vision.side, vision.side))])
-            tokens = vlm.prompt(chat, tiled.layout, samples.TURNS, samples.QUESTIONS[0])
-            model(torch.tensor([tokens]), pixel_values=pixel_values(tiled.pixels)[None], use_cache=False)
+            model.model.vision_model(pixel_values(tiled.pixels))
 
-    in_tower: dict[torch.nn.Module, Any] = {}
-    in_decoder: dict[torch.nn.Module, Any] = {}
-    if precision == "int8":
-        in_tower |= siglip_graph.typical_inputs(
-            model.model.vision_model, lambda: in_decoder.update(decoder.typical_inputs(text, calibrate, SINKS))
-        )
-    _write_tower(model.model, vision.side, precision, in_tower, folder / "vision.onnx")
-    decoder.write_model(text, precision, in_decoder, folder)
+    typical = siglip_graph.typical_inputs(model.model.vision_model, calibrate) if precision == "int8" else {}
+    _write_tower(model.model, vision.side, precision, typical, folder / "vision.onnx")
+    # So small a decoder is often near a tie between tokens: in int8 it picks another one time in 20.
+    decoder.write_model(text, "fp32", {}, folder)
 
 
 def _write_tower(model: Any, side: int, precision: Precision, typical: siglip_graph.Typical, path: Path) -> None:
