@@ -11,7 +11,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFa
 from fieldassist.errors import FieldassistError
 from fieldassist.method import decoding, entropy
 from fieldassist.models.decoder import PADDED_LENGTHS, Context, Decoder
-from fieldassist.models.sessions import CUDA, Device, StatefulRun
+from fieldassist.models.sessions import StatefulRun
 from fieldassist_export import decoder, int8, parity, samples
 from fieldassist_export.checkpoints import fetch
 from fieldassist_export.packing import PackBuilder

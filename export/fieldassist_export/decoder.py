@@ -1,7 +1,7 @@
 """Exports the decoder with its chat template, input embeddings and token vectors."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,9 @@ from fieldassist_export.decoder_graph import DecoderGraph, Precision, check_supp
 from fieldassist_export.graph_writer import GraphWriter, ints
 from fieldassist_export.references import store_reference
 from fieldassist_export.samples import Sample
+from fieldassist_export.typical import typical_inputs
+
+SINKS = 24  # the first tokens draw attention, and their activations are unlike any later token's
 
 
 def load(checkpoint: Checkpoint) -> Any:
@@ -44,7 +47,7 @@ def export(
             prompt = prompts.writer_prompt(chat, sample.question, sample.facts)
             model(torch.tensor([prompt + prompts.evidence_tokens(chat, sample.facts)]))
 
-    write_model(model, precision, typical_inputs(model, calibrate) if precision == "int8" else {}, folder)
+    write_model(model, precision, typical_inputs(model, calibrate, SINKS) if precision == "int8" else {}, folder)
     _write_token_vectors(chat, model.get_input_embeddings().num_embeddings, encoder, folder / "token_vectors.onnx")
 
 
@@ -75,24 +78,6 @@ def chat_template(tokenizer: Any, model: Any) -> ChatTemplate:
     ends = np.ravel(model.generation_config.eos_token_id or []).tolist()
     stop = sorted({tokenizer.eos_token_id, *ends} - {None})
     return ChatTemplate(**dict(zip(ChatTemplate.model_fields, [*pieces, stop], strict=True)))
-
-
-def typical_inputs(model: Any, run: Callable[[], object], skip: int = 24) -> dict[torch.nn.Module, Floats]:
-    """The RMS of each input channel of each linear layer, while `run` runs the model.
-
-    The first `skip` tokens are attention sinks, with activations unlike any later token's.
-    """
-    squares: dict[torch.nn.Module, list[torch.Tensor]] = {}
-
-    def record(layer: torch.nn.Module, inputs: tuple[torch.Tensor]) -> None:
-        squares.setdefault(layer, []).append(inputs[0][0, skip:].square().mean(dim=0))
-
-    layers = [module for module in model.modules() if isinstance(module, torch.nn.Linear)]
-    hooks = [layer.register_forward_pre_hook(record) for layer in layers]
-    run()
-    for hook in hooks:
-        hook.remove()
-    return {layer: torch.stack(seen).mean(dim=0).sqrt().numpy() for layer, seen in squares.items()}
 
 
 def _write_token_vectors(chat: Chat, vocabulary: int, encoder: Encoder, path: Path) -> None:

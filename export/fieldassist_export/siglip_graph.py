@@ -1,6 +1,5 @@
 """The parts of a SigLIP tower as ONNX Runtime's fused operators. SmolVLM's vision model is one too."""
 
-from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 import numpy as np
@@ -11,24 +10,9 @@ from fieldassist.arrays import Floats
 from fieldassist.errors import FieldassistError
 from fieldassist_export import int8
 from fieldassist_export.graph_writer import CONTRIB, GraphWriter, ints
+from fieldassist_export.typical import Typical
 
 TowerPrecision = Literal["fp32", "fp16", "int8"]
-Typical = Mapping[torch.nn.Module, Floats]
-
-
-@torch.no_grad()
-def typical_inputs(model: torch.nn.Module, run: Callable[[], object]) -> Typical:
-    """The RMS of each input channel of each linear layer, while `run` runs the model."""
-    squares: dict[torch.nn.Module, list[torch.Tensor]] = {}
-
-    def record(layer: torch.nn.Module, inputs: tuple[torch.Tensor]) -> None:
-        squares.setdefault(layer, []).append(inputs[0].flatten(0, -2).square().mean(dim=0))
-
-    hooks = [layer.register_forward_pre_hook(record) for layer in model.modules() if isinstance(layer, torch.nn.Linear)]
-    run()
-    for hook in hooks:
-        hook.remove()
-    return {layer: torch.stack(seen).mean(dim=0).sqrt().numpy() for layer, seen in squares.items()}
 
 
 class Tower:

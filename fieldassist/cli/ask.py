@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from fieldassist import Assistant, Conversation
+from fieldassist import Answer, Assistant, Conversation
 from fieldassist.cli import display
 from fieldassist.cli.batch import answer_batch
 from fieldassist.cli.console import out, print_json
@@ -70,7 +70,8 @@ def ask(
         if speak:
             voice.speak(answer.answer, threading.Event())
     else:
-        conversation, text, answers = Conversation(), heard.text, []
+        conversation, text = Conversation(), heard.text
+        answers: list[Answer] = []
         if audio:
             out.print("\n".join([f"Heard: {text}", *map(str, heard.corrections), ""]), style="italic", soft_wrap=True)
         while True:

@@ -37,7 +37,7 @@ def standardised(summaries: Floats, centre: Floats, spread: Floats) -> Floats:
 
 
 def kernel(cosines: Floats) -> Floats:
-    return np.exp(KERNEL_SLOPE * (cosines - 1))
+    return np.asarray(np.exp(KERNEL_SLOPE * (cosines - 1)))
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,8 @@ class Classifier:
         health = means[healthy].mean(axis=0) if healthy.any() else 0
         its_health = means[own][0] if own.any() else health
         ways = np.stack([means[self.classes.index(subject)] - its_health, means[~healthy].mean(axis=0) - health])
-        return unit_length((patches - head.centre[-width:]) / head.spread[-width:]) @ unit_length(ways).sum(axis=0)
+        scaled = unit_length((patches - head.centre[-width:]) / head.spread[-width:])
+        return np.asarray(scaled @ unit_length(ways).sum(axis=0))
 
     def _cosines(self, summaries: Floats) -> Floats:
         return standardised(summaries, self._head.centre, self._head.spread) @ self._examples.T

@@ -117,7 +117,7 @@ class Recogniser:
         same_crop = self.index.crops == self._crops[best][:, None]
 
         def lead(ahead: Floats, among: Flags) -> Floats:
-            return np.clip(ahead - np.where(among, captions, -np.inf).max(axis=1), -6, 6)
+            return np.asarray(np.clip(ahead - np.where(among, captions, -np.inf).max(axis=1), -6, 6))
 
         clues = (
             np.ones(len(best)),

@@ -52,10 +52,10 @@ def fit(
     centre, spread = chosen.mean(axis=0), chosen.std(axis=0) + 1e-6
     vectors = standardised(chosen, centre, spread)
     inverse = np.linalg.inv(kernel(vectors @ vectors.T) + np.float32(RIDGE) * np.eye(len(rows), dtype=np.float32))
-    ridge = inverse @ targets
+    ridge: Floats = (inverse @ targets).astype(np.float32)
     left_out = targets - ridge / np.diag(inverse)[:, None]
     typical = (targets * left_out).sum(axis=0) / counts.astype(np.float32)
-    shapes = unit_length(left_out)
+    shapes = unit_length(left_out.astype(np.float32))
     mixing, bias = _discriminant(shapes, labels)
     captions = index.logits(chosen[:, : chosen.shape[1] // 2])[:, index.places(classes)]
     scale, direct, caption_weight = _calibrated(np.stack([shapes @ mixing + bias, shapes, captions], axis=-1), targets)
@@ -84,7 +84,7 @@ def cross_validation(
     known = np.array([subject in index for subject in subjects])
     for fold in range(FOLDS):
         head = fit(subjects, summaries, index, np.flatnonzero(known & (folds != fold)))
-        yield Recogniser(index, head and Classifier(head, summaries)), np.flatnonzero(known & (folds == fold))
+        yield Recogniser(index, Classifier(head, summaries) if head else None), np.flatnonzero(known & (folds == fold))
 
 
 def _by_class(subjects: Sequence[Subject], summaries: Floats, rows: Rows) -> dict[Subject, Rows]:

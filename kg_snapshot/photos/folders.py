@@ -35,7 +35,7 @@ class Naming:
         """`above` names the folders that hold this one, the nearest first."""
         if crop and not self._lexicon.lookup(name_key(crop), ["crop"]):
             raise FolderError(f'the knowledge has no crop "{crop}"')
-        crops = [found for text in (crop, *above, name) if (found := self._crop_in(text))]
+        crops = list(filter(None, map(self._crop_in, (crop, *above, name))))
         if not crops:
             raise FolderError("it names no crop that I know; give --crop")
         crop = crops[0]
@@ -67,7 +67,8 @@ def labelled_photos(
     roots: Sequence[Path], naming: Naming, crop: str = "", renamed: Mapping[str, str] | None = None
 ) -> dict[Path, Subject]:
     """`renamed` gives, for a folder's name, another to read in its place."""
-    labelled, faults = {}, []
+    labelled: dict[Path, Subject] = {}
+    faults = []
     for root in roots:
         photos = [
             path

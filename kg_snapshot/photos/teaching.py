@@ -32,7 +32,7 @@ class Summaries:
         self._folder = cache / "photos" / pack.variant(VISION_PART).folder
 
     def of(self, photo: Photo) -> Floats:
-        path = self._folder / hashlib.sha256(view(photo.image)).hexdigest()[:32]
+        path = self._folder / hashlib.sha256(view(photo.image).tobytes()).hexdigest()[:32]
         if not (path.is_file() and path.stat().st_size == 2 * WIDTH * 4):
             write_atomically(path, sight(self._tower, photo, budget=1).summaries.tobytes())
         return np.fromfile(path, np.float32)
@@ -60,7 +60,7 @@ def teach(
 
 
 def distinct_photos(examples: Examples) -> Counter[Subject]:
-    groups = duplicate_groups(examples.summaries) if examples.subjects else []
+    groups = duplicate_groups(examples.summaries).tolist() if examples.subjects else []
     return Counter(subject for _, subject in set(zip(groups, examples.subjects, strict=True)))
 
 

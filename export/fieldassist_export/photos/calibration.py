@@ -18,7 +18,7 @@ from transformers import SiglipVisionModel
 from fieldassist.models.vision import pixels
 from fieldassist.photos.files import open_photo
 from fieldassist_export.checkpoints import fetch
-from fieldassist_export.siglip_graph import Typical, typical_inputs
+from fieldassist_export.typical import Typical, typical_inputs
 
 SIGLIP = "google/siglip2-base-patch16-224"
 WEIGHTS = Path(__file__).with_name("calibration.safetensors")

@@ -22,7 +22,8 @@ from fieldassist_export.checkpoints import Checkpoint, fetch
 from fieldassist_export.photos import calibration, towers
 from fieldassist_export.photos.drawn import draw_leaves
 from fieldassist_export.references import store_reference
-from fieldassist_export.siglip_graph import TowerPrecision, typical_inputs
+from fieldassist_export.siglip_graph import TowerPrecision
+from fieldassist_export.typical import typical_inputs
 from kg_snapshot.photos.captions import photo_index
 
 if TYPE_CHECKING:

@@ -10,7 +10,8 @@ from tokenizers import Tokenizer
 
 from fieldassist.models.vision import LAYERS, SIDE, TEXT_TOKENS
 from fieldassist_export.graph_writer import GraphWriter, ints
-from fieldassist_export.siglip_graph import Tower, TowerPrecision, Typical
+from fieldassist_export.siglip_graph import Tower, TowerPrecision
+from fieldassist_export.typical import Typical
 
 
 @torch.no_grad()

@@ -1,6 +1,6 @@
 """Whisper as two graphs with fused attention and eight-bit linear layers. States are [tokens, width]."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,7 @@ from fieldassist.arrays import Floats
 from fieldassist.voice.whisper import HOP, WINDOW, tensor_names
 from fieldassist_export import int8
 from fieldassist_export.graph_writer import CONTRIB, GraphWriter, ints
-
-Typical = Mapping[Any, Floats]  # for each linear layer, the RMS of its inputs
+from fieldassist_export.typical import Typical
 
 
 def _array(parameter: Any) -> Floats:

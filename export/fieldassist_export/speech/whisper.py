@@ -18,6 +18,7 @@ from fieldassist_export.checkpoints import Checkpoint
 from fieldassist_export.parity import Limits, Report
 from fieldassist_export.references import store_reference
 from fieldassist_export.speech import graphs
+from fieldassist_export.typical import Typical, typical_inputs
 
 CALIBRATION_CLIP, *PARITY_CLIPS = sorted(Path(__file__).with_name("clips").glob("*.ogg"))
 NAMES = ("late blight", "Fusarium wilt", "aphids", "anthracnose", "root-knot nematode", "Septoria leaf spot")
@@ -80,18 +81,8 @@ def _features(extractor: Any, samples: Floats) -> Any:
     return extractor(samples, sampling_rate=RATE, return_tensors="pt").input_features
 
 
-@torch.no_grad()
-def _typical_inputs(model: Any, features: Any, tokens: list[int]) -> graphs.Typical:
-    typical = {}
-
-    def note(layer: Any, inputs: Any) -> None:
-        typical[layer] = inputs[0][0].square().mean(dim=0).sqrt().numpy()
-
-    hooks = [layer.register_forward_pre_hook(note) for layer in model.modules() if isinstance(layer, torch.nn.Linear)]
-    model(features, decoder_input_ids=torch.tensor([tokens]), use_cache=False)
-    for hook in hooks:
-        hook.remove()
-    return typical
+def _typical_inputs(model: Any, features: Any, tokens: list[int]) -> Typical:
+    return typical_inputs(model, lambda: model(features, decoder_input_ids=torch.tensor([tokens]), use_cache=False))
 
 
 @torch.no_grad()

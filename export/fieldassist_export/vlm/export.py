@@ -14,6 +14,7 @@ from fieldassist_export.graph_writer import GraphWriter, ints
 from fieldassist_export.packing import PackBuilder
 from fieldassist_export.tuning import loop
 from fieldassist_export.tuning.text import decoder_source
+from fieldassist_export.typical import Typical, typical_inputs
 from fieldassist_export.vlm import samples
 from fieldassist_export.vlm.comparison import LIMITS, measure_parity
 from fieldassist_export.vlm.model import load, load_processor, pixel_values, write_inputs
@@ -46,13 +47,13 @@ def export(model: Any, processor: Any, precision: Precision, folder: Path) -> No
             tiled = vision.tiled([samples.drawn(seed, (vision.side, vision.side))])
             model.model.vision_model(pixel_values(tiled.pixels))
 
-    typical = siglip_graph.typical_inputs(model.model.vision_model, calibrate) if precision == "int8" else {}
+    typical = typical_inputs(model.model.vision_model, calibrate) if precision == "int8" else {}
     _write_tower(model.model, vision.side, precision, typical, folder / "vision.onnx")
     # So small a decoder is often near a tie between tokens: in int8 it picks another one time in 20.
     decoder.write_model(text, "fp32", {}, folder)
 
 
-def _write_tower(model: Any, side: int, precision: Precision, typical: siglip_graph.Typical, path: Path) -> None:
+def _write_tower(model: Any, side: int, precision: Precision, typical: Typical, path: Path) -> None:
     body, shuffle = model.vision_model, model.connector.scale_factor
     across, width = side // body.config.patch_size, body.config.hidden_size
     graph = GraphWriter(path)
