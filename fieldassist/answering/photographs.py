@@ -16,6 +16,7 @@ from fieldassist.knowledge.schema import name_of
 from fieldassist.knowledge.snapshot import Snapshot
 from fieldassist.models.pack import Pack
 from fieldassist.models.vision import VisionTower
+from fieldassist.photos import MOST_PHOTOS
 from fieldassist.photos.files import open_photo
 from fieldassist.photos.quality import TIPS
 from fieldassist.photos.recogniser import Recogniser
@@ -27,7 +28,6 @@ from fieldassist.understanding.photo_ranking import PhotoRanker, by_photos
 from fieldassist.understanding.problems import ProblemResolver
 from fieldassist.understanding.request import ABOUT_A_PROBLEM, Request
 
-MOST_PHOTOS = 8
 _POINTING = ("diagnose", "other", "followup")
 _SHOWING = frozenset("this these it here see photo photos picture pictures image".split())
 _EATING = frozenset("eat edible poisonous toxic consume fodder".split())

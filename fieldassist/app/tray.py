@@ -10,8 +10,7 @@ from textual.widgets import Static
 
 from fieldassist.app.content import FAINT, plain
 from fieldassist.app.picture import Picture
-
-MOST_PHOTOS = 8
+from fieldassist.photos import MOST_PHOTOS
 
 
 class PhotoTray(VerticalGroup):

@@ -8,12 +8,12 @@ from pathlib import Path
 import regex
 from PIL import Image
 
-from fieldassist.answering.photographs import MOST_PHOTOS
 from fieldassist.answering.writer import sentences
 from fieldassist.errors import QuestionError
 from fieldassist.method import decoding
 from fieldassist.models.decoder import Context
 from fieldassist.models.vlm import Turn, Vlm, prompt
+from fieldassist.photos import MOST_PHOTOS
 
 REPLY_TOKENS = 96
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()

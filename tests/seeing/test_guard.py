@@ -120,7 +120,7 @@ def test_no_active_passes(knowledge):
 @given(st.data())
 def test_only_the_classifiers_problem_can_be_named(knowledge, data):
     crop = data.draw(st.sampled_from(["bean", "tomato", "rice", "maize", "apple", "wheat"]))
-    names = sorted(set(map(name_of, knowledge.problems(crop))) - {"weeds"})  # to see weeds is no diagnosis
+    names = sorted(set(map(name_of, knowledge.problems(crop))) - {"weeds", "birds"})  # to see those is no diagnosis
     found, other = data.draw(st.lists(st.sampled_from(names), min_size=2, max_size=2, unique=True))
     guard = Guard(knowledge, Subject(crop, found))
     assert guard.fault(f"This looks like {found}.") is None

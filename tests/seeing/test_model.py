@@ -121,7 +121,7 @@ def test_old_turns_give_way_and_too_much_is_refused(folder):
     with pytest.raises(QuestionError, match="too long"):
         list(viewer.reply([LEAF], "葉" * 2000))
     for count in (0, 13):
-        with pytest.raises(QuestionError, match="1 to 12 photos"):
+        with pytest.raises(QuestionError, match="1 to 8 photos"):
             list(viewer.reply([LEAF] * count, "What?"))
 
 
