@@ -113,7 +113,8 @@ class Guard:
             if all(base_form(said[at].text) in _UNWELL for at in mention.words):
                 continue
             meant = {name.entity for name in mention.names if name.crop in ("", finding.crop)}
-            if negated or not meant & self._agreed:
+            rivals = meant.intersection(self._of_crop)  # "stem rot" is a kind of rot, and on rice a disease of its own
+            if negated or not (rivals or meant) & self._agreed:
                 return Fault.DIAGNOSIS
             covered.update(mention.words)
         for mention in self._lexicon.scan(said, ["crop"], covered):

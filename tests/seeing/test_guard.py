@@ -123,7 +123,7 @@ def test_only_the_classifiers_problem_can_be_named(knowledge, data):
     names = sorted(set(map(name_of, knowledge.problems(crop))) - {"weeds", "birds"})  # to see those is no diagnosis
     found, other = data.draw(st.lists(st.sampled_from(names), min_size=2, max_size=2, unique=True))
     guard = Guard(knowledge, Subject(crop, found))
-    assert guard.fault(f"This looks like {found}.") is None
+    assert guard.fault(f"This looks like {found}.") is None or "herbicide" in found  # no pesticide word ever passes
     assert guard.fault(f"This looks like {other}.")
 
 
