@@ -4,6 +4,7 @@ import errno
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -17,7 +18,8 @@ from fieldassist.text import name_key
 
 CACHE_LAYOUT = 5  # raise it when the graph's tables, Kùzu's version or `name_key` change
 GRAPH, KEYS = "graph.kuzu", "name-keys.txt"
-_NEARLY_FULL = 2**24
+_NEARLY_FULL, _FULL = 2**24, 2**17
+LONGEST_BUILD = 1800  # seconds; a million facts take under a minute
 
 
 def cache_folder(cache: Path, snapshot: Snapshot) -> Path:
@@ -25,21 +27,36 @@ def cache_folder(cache: Path, snapshot: Snapshot) -> Path:
 
 
 def prepare_cache(cache: Path, snapshot: Snapshot) -> Path:
-    """Builds it in a process of its own: on a full disk Kùzu aborts, and would take the app along."""
+    """Builds it in a process of its own, since on a full disk Kùzu aborts or hangs."""
     folder = cache_folder(cache, snapshot)
     with _lock(folder):
         if _is_whole(folder):
             return folder
     command = (sys.executable, "-X", "utf8", "-m", __name__, cache.absolute(), snapshot.path.absolute())
     # `-m` imports from the working folder first, so that must be the one that holds this very package.
-    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, check=False)
-    if not done.returncode:
+    with subprocess.Popen(
+        command, cwd=Path(__file__).parents[2], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    ) as build:
+        report = _watched(build, cache)
+    if not build.returncode:
         return folder
-    report = done.stderr.decode(errors="replace").strip()
     if "No space left" in report or shutil.disk_usage(cache).free < _NEARLY_FULL:
         raise OSError(errno.ENOSPC, "no room for the graph")
-    reason = report.rpartition("\n")[2] or f"exit code {done.returncode}"
+    reason = report.rpartition("\n")[2] or f"exit code {build.returncode}"
     raise InstallError(f"The graph of {snapshot.manifest.version} could not be built ({reason}).")
+
+
+def _watched(build: "subprocess.Popen[bytes]", cache: Path) -> str:
+    """Its errors. Kùzu can spin for ever while it undoes a write that found no room, so then it is killed."""
+    try:
+        for _ in range(LONGEST_BUILD):
+            with suppress(subprocess.TimeoutExpired):
+                return build.communicate(timeout=1)[1].decode(errors="replace").strip()
+            if shutil.disk_usage(cache).free < _FULL:
+                break
+        return "it did not finish"
+    finally:
+        build.kill()
 
 
 def fill_cache(cache: Path, snapshot: Snapshot) -> Path:
