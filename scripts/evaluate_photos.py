@@ -16,6 +16,7 @@ from PIL import Image
 from teach_starter import PLANTDOC_NAMES
 
 from fieldassist import Assistant
+from fieldassist.photos.examples import Examples
 from fieldassist.photos.files import Photo, open_photo
 from fieldassist.photos.index import Index
 from fieldassist.photos.quality import flaw_of
@@ -47,13 +48,14 @@ class Trial:
             summaries.append(cached.of(photo))
             self.flawed.append(bool(flaw_of(photo.image, view(photo.image))))
         self.summaries = np.stack(summaries)
+        self.examples = Examples("", "", self.subjects, self.summaries, [0] * len(self.paths))
         groups = duplicate_groups(self.summaries, NEAR_COPY)
         with (root / "plantdoc/near_duplicates.tsv").open(encoding="utf-8") as listed:
             for pair in csv.DictReader(listed, delimiter="\t"):
                 first, second = (groups[self.paths.index(root / "plantdoc" / pair[end])] for end in "ab")
                 groups[groups == second] = first
         self.folds = folds_of(groups, seed)
-        self.recognisers = list(cross_validation(self.subjects, self.summaries, self.index, self.folds))
+        self.recognisers = list(cross_validation(self.examples, self.index, self.folds))
 
     def taught(self) -> Outcomes:
         for recogniser, rows in self.recognisers:
@@ -73,7 +75,7 @@ class Trial:
                         yield f"{given}: diseased, called healthy", healthy_first and sure
 
     def untaught(self) -> Outcomes:
-        for recogniser, rows in with_classes_left_out(self.subjects, self.summaries, self.index, self.folds, self.seed):
+        for recogniser, rows in with_classes_left_out(self.examples, self.index, self.folds, self.seed):
             for row in rows[rows < self.plantdoc]:
                 if (truth := self.subjects[row]) not in recogniser.classes:
                     for given, ranked, sure in self._answers(recogniser, row):

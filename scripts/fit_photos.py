@@ -13,7 +13,7 @@ from photo_folds import NEAR_COPY, with_classes_left_out
 from sklearn.linear_model import LogisticRegression
 
 from fieldassist import Assistant
-from fieldassist.photos.examples import Examples
+from fieldassist.photos.examples import examples_in
 from fieldassist.photos.index import Index
 from fieldassist.photos.recogniser import CLUES
 from kg_snapshot.photos.fitting import duplicate_groups, folds_of
@@ -25,12 +25,11 @@ SEEDS = (101, 102, 103)
 
 def main() -> None:
     snapshot = Assistant().parts.snapshot
-    taught = [Examples.from_bytes(content, "The starter") for content in snapshot.parts_of("photos")]
-    subjects = [subject for examples in taught for subject in examples.subjects]
-    summaries, index = np.concatenate([examples.summaries for examples in taught]), Index.of(snapshot)
+    taught, index = examples_in(snapshot), Index.of(snapshot)
+    subjects, summaries = taught.subjects, taught.summaries
     groups, cases = duplicate_groups(summaries, NEAR_COPY), defaultdict(list)
     for seed in SEEDS:
-        for recogniser, rows in with_classes_left_out(subjects, summaries, index, folds_of(groups, seed), seed):
+        for recogniser, rows in with_classes_left_out(taught, index, folds_of(groups, seed), seed):
             for row, clues in zip(rows, recogniser.read(summaries[rows]).clues, strict=True):
                 crop_is_taught = bool(recogniser.taught_as(subjects[row].crop))
                 cases["crop"].append((clues, crop_is_taught))

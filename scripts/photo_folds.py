@@ -1,16 +1,16 @@
 """Cross-validation of photo classes, with some of them left untaught."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from fieldassist.arrays import Floats
+from fieldassist.photos.examples import Examples
 from fieldassist.photos.head import Classifier
 from fieldassist.photos.index import Index
 from fieldassist.photos.recogniser import Recogniser
 from fieldassist.photos.sighting import Sighting
-from fieldassist.photos.subjects import Subject
 from fieldassist.photos.tiles import WHOLE
 from kg_snapshot.photos.fitting import FOLDS, Rows, fit
 
@@ -18,14 +18,14 @@ NEAR_COPY = 0.9  # a cosine that also catches copies which were cropped, since t
 
 
 def with_classes_left_out(
-    subjects: Sequence[Subject], summaries: Floats, index: Index, folds: Rows, seed: int
+    examples: Examples, index: Index, folds: Rows, seed: int
 ) -> Iterator[tuple[Recogniser, Rows]]:
     """Each recogniser lacks one fold of the photos and one fifth of the classes. The rows are all that it lacks."""
-    classes = sorted(set(subjects))
+    subjects, summaries, classes = examples.subjects, examples.summaries, sorted(set(examples.subjects))
     class_folds = dict(zip(classes, np.random.default_rng(seed).permutation(len(classes)) % FOLDS, strict=True))
     for fold in range(FOLDS):
         unseen = (folds == fold) | np.array([class_folds[subject] == fold for subject in subjects])
-        head = fit(subjects, summaries, index, np.flatnonzero(~unseen))
+        head = fit(examples, index, np.flatnonzero(~unseen))
         assert head
         yield Recogniser(index, Classifier(head, summaries)), np.flatnonzero(unseen)
 

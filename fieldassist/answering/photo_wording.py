@@ -161,7 +161,8 @@ class PhotoWording:
 
     def _candidate(self, subject: Subject, ranking: Ranking) -> Candidate:
         problem, matched = entity("problem", subject.problem), ranking.matched.get(subject, ())
-        found = candidate(self._knowledge, problem, subject.crop, ranking.chances[subject], matched)
+        chance = min(ranking.chances[subject], 1 if self._nameable(subject) else 0.5)  # with no rival, it is a toss-up
+        found = candidate(self._knowledge, problem, subject.crop, chance, matched)
         return found.model_copy(update={"taught": subject in self._recogniser.classes})
 
 

@@ -8,12 +8,10 @@ import typer
 
 from fieldassist import Assistant
 from fieldassist.cli.console import progress, say
-from fieldassist.cli.teaching import Names, renamings
+from fieldassist.cli.teaching import Names, photo_base, renamings
 from fieldassist.errors import FieldassistError, PhotoError
 from fieldassist.files import write_atomically
 from fieldassist.home import Home
-from fieldassist.knowledge.snapshot import Snapshot
-from fieldassist.models.pack import Pack
 from fieldassist.text import one_line
 
 
@@ -55,12 +53,7 @@ def pairs(
     if any((folder / name).exists() for name in (making.TRAIN, making.DROPPED, making.REVIEW)):
         raise FieldassistError(f"{folder} already holds pairs, which may have been edited. Choose a new folder.")
     home = Home.locate()
-    current = home.current()
-    pack, base = (
-        Pack(home.pack_folder(current.pack), home.stamps),
-        Snapshot(snapshot or home.snapshot_file(current.snapshot)),
-    )
-    base.require_photos()
+    pack, base = photo_base(home, snapshot)
     with on_trial(pack, base, home) if snapshot else closing(Assistant(home)) as assistant:
         parts, naming = assistant.parts, Naming.of(base)
         photos = [Labelled(*item) for item in labelled_photos(folders or [], naming, crop, renamings(names)).items()]

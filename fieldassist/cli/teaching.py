@@ -29,6 +29,14 @@ def renamings(names: list[str] | None) -> dict[str, str]:
     return {folder.strip(): meaning for folder, _, meaning in (name.rpartition("=") for name in names or [])}
 
 
+def photo_base(home: Home, snapshot: Path | None) -> tuple[Pack, Snapshot]:
+    """The installed pack, and the given or else the installed snapshot."""
+    current = home.current()
+    base = Snapshot(snapshot or home.snapshot_file(current.snapshot))
+    base.require_photos()
+    return Pack(home.pack_folder(current.pack), home.stamps), base
+
+
 def teach(
     folders: Folders,
     file: Annotated[Path, typer.Option("--out", help="The .photos file to write.", dir_okay=False)],
@@ -53,12 +61,7 @@ def teach(
     if file.suffix != SUFFIX:
         raise typer.BadParameter(f"the file's name must end in {SUFFIX}")
     home = Home.locate()
-    current = home.current()
-    pack, base = (
-        Pack(home.pack_folder(current.pack), home.stamps),
-        Snapshot(snapshot or home.snapshot_file(current.snapshot)),
-    )
-    base.require_photos()
+    pack, base = photo_base(home, snapshot)
     base.require_encoders(pack)
     labelled = labelled_photos(folders, Naming.of(base), crop, renamings(names))
     examples, left_out = teaching.teach(labelled, pack, home.cache, credit, progress("Reading the photos"))
@@ -87,7 +90,7 @@ def _report(examples: "Examples", base: Snapshot) -> None:
         shares = (f"{right / score.photos:.0%}" for right in (score.right, score.right_given_crop))
         table.add_row(str(subject), str(score.photos), *shares, rival[0][0] if rival else "")
     out.print(table)
-    right, photos = sum(score.right for score in scores.values()), len(examples.subjects)
+    right, photos = sum(score.right for score in scores.values()), examples.photos_by_class.total()
     print(f"Cross-validated, with copies of a photo in one fold: {right / photos:.1%} of {photos} photos are right.")
     if before.photos:
         print(

@@ -14,7 +14,7 @@ import numpy as np
 
 from fieldassist.arrays import Flags, Floats, softmax
 from fieldassist.knowledge.snapshot import Snapshot
-from fieldassist.photos.examples import Examples
+from fieldassist.photos.examples import examples_in
 from fieldassist.photos.head import Classifier, Head
 from fieldassist.photos.index import Index
 from fieldassist.photos.sighting import Sighting
@@ -67,11 +67,8 @@ class Recogniser:
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> "Recogniser":
-        summaries = [Examples.from_bytes(part, str(snapshot.path)).summaries for part in snapshot.parts_of("photos")]
-        heads = [
-            Classifier(Head.from_bytes(part), np.concatenate(summaries)) for part in snapshot.parts_of("photo_head")
-        ]
-        return cls(Index.of(snapshot), heads[0] if heads else None)
+        head = next(map(Head.from_bytes, snapshot.parts_of("photo_head")), None)
+        return cls(Index.of(snapshot), Classifier(head, examples_in(snapshot).summaries) if head else None)
 
     def flaw(self, sighting: Sighting) -> str | None:
         return sighting.flaw or ("no plant" if self.index.plantness(sighting.pooled)[0] < LEAST_PLANTNESS else None)

@@ -64,7 +64,7 @@ def photo_parts(
             vectors.put(np.array(list(map(text_key, batch)), np.uint64), tower.embed(batch))
     index = Index(rows, vectors.table)
     files = {path.read_bytes(): path for path in learnt if path.suffix == examples.SUFFIX}
-    taught = [_checked(content, path, needed, index) for content, path in files.items()]
+    taught = examples.joined([_checked(content, path, needed, index) for content, path in files.items()])
     counters = [path for path in learnt if path.suffix == counter.SUFFIX]
     return needed, {
         "photo_index": json_lines(rows, ("crop", "problem", "captions"), "problem"),
@@ -89,20 +89,19 @@ def _checked(content: bytes, path: Path, needed: EncoderNeeded, index: Index) ->
     return taught
 
 
-def _recipe(files: Iterable[bytes], taught: Sequence[Examples], rows: Sequence[Captioned]) -> str:
-    subjects = {subject for one in taught for subject in one.subjects}
+def _recipe(files: Iterable[bytes], taught: Examples, rows: Sequence[Captioned]) -> str:
+    subjects = set(taught.subjects)
     captions = [caption.encode() for row in rows if row.subject in subjects for caption in row.captions]
     return hashlib.sha256(b"\0".join([FITTING, *files, *captions])).hexdigest()
 
 
-def _head(taught: Sequence[Examples], recipe: str, index: Index, earlier: Sequence[Path]) -> Iterator[bytes]:
+def _head(taught: Examples, recipe: str, index: Index, earlier: Sequence[Path]) -> Iterator[bytes]:
     """An earlier one serves if it can: a new fit may differ in its last bits, and every laptop would fetch it."""
     for path in earlier:
         with suppress(InstallError):
             for content in Snapshot(path).parts_of("photo_head"):
                 if Head.from_bytes(content).header.recipe == recipe:
                     return iter([content])
-    subjects = [subject for one in taught for subject in one.subjects]
-    rows = np.flatnonzero([subject in index for subject in subjects])
-    head = fit(subjects, np.concatenate([one.summaries for one in taught]), index, rows, recipe) if len(rows) else None
+    rows = np.flatnonzero([subject in index for subject in taught.subjects])
+    head = fit(taught, index, rows, recipe) if len(rows) else None
     return iter([head.to_bytes()] if head else [])

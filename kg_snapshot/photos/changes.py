@@ -1,14 +1,11 @@
 """What changed between two snapshots in what they were taught from photos."""
 
-from collections import Counter
-
 from fieldassist.knowledge.snapshot import Snapshot
-from fieldassist.photos.examples import Examples
-from fieldassist.photos.subjects import Subject
+from fieldassist.photos.examples import examples_in
 
 
 def photo_changes(old: Snapshot, new: Snapshot) -> list[str]:
-    before, after = _photos_by_class(old), _photos_by_class(new)
+    before, after = examples_in(old).photos_by_class, examples_in(new).photos_by_class
     lines = [
         f"Photos of {subject}: {after[subject]} (was {before[subject]})."
         for subject in sorted(before | after)
@@ -19,11 +16,6 @@ def photo_changes(old: Snapshot, new: Snapshot) -> list[str]:
     return lines + ["Counting changed: it was taught from other boxes."] * (
         _hashes(old, "counters") != _hashes(new, "counters")
     )
-
-
-def _photos_by_class(snapshot: Snapshot) -> Counter[Subject]:
-    taught = (Examples.from_bytes(content, str(snapshot.path)) for content in snapshot.parts_of("photos"))
-    return Counter(subject for examples in taught for subject in examples.subjects)
 
 
 def _hashes(snapshot: Snapshot, table: str) -> set[str]:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fieldassist.arrays import Floats, softmax, unit_length
+from fieldassist.photos.examples import Examples
 from fieldassist.photos.head import Classifier, Head, HeadHeader, kernel, standardised
 from fieldassist.photos.index import Index
 from fieldassist.photos.recogniser import Recogniser
@@ -39,23 +40,23 @@ def duplicate_groups(summaries: Floats, cosine: float = SAME_PHOTO) -> Rows:
     return groups
 
 
-def fit(
-    subjects: Sequence[Subject], summaries: Floats, index: Index, rows: Rows, recipe: str = "0" * 64
-) -> Head | None:
+def fit(examples: Examples, index: Index, rows: Rows, recipe: str = "0" * 64) -> Head | None:
     """On the examples in `rows`. None, unless two classes have enough of them."""
-    by_class = _by_class(subjects, summaries, rows)
+    by_class = _by_class(examples.subjects, examples.summaries, rows)
     if len(by_class) < 2:
         return None
     classes, counts = list(by_class), np.array(list(map(len, by_class.values())), np.int32)
     rows, labels = np.concatenate(list(by_class.values())), np.repeat(np.arange(len(counts)), counts)
-    chosen, targets = summaries[rows], np.eye(len(classes), dtype=np.float32)[labels]
+    chosen, targets = examples.summaries[rows], np.eye(len(classes), dtype=np.float32)[labels]
     centre, spread = chosen.mean(axis=0), chosen.std(axis=0) + 1e-6
     vectors = standardised(chosen, centre, spread)
     inverse = np.linalg.inv(kernel(vectors @ vectors.T) + np.float32(RIDGE) * np.eye(len(rows), dtype=np.float32))
     ridge: Floats = (inverse @ targets).astype(np.float32)
-    left_out = targets - ridge / np.diag(inverse)[:, None]
+    left_out, origins = targets.copy(), examples.origins[rows]
+    for views in np.split(np.arange(len(rows)), np.flatnonzero(np.diff(origins)) + 1):  # a photo's go out together
+        left_out[views] -= np.linalg.solve(inverse[np.ix_(views, views)], ridge[views])
     typical = (targets * left_out).sum(axis=0) / counts.astype(np.float32)
-    shapes = unit_length(left_out.astype(np.float32))
+    shapes = unit_length(left_out)
     mixing, bias = _discriminant(shapes, labels)
     captions = index.logits(chosen[:, : chosen.shape[1] // 2])[:, index.places(classes)]
     scale, direct, caption_weight = _calibrated(np.stack([shapes @ mixing + bias, shapes, captions], axis=-1), targets)
@@ -77,14 +78,13 @@ def folds_of(groups: Rows, seed: int = 0) -> Rows:
     return np.asarray(np.random.default_rng(seed).permutation(len(groups))[groups] % FOLDS)
 
 
-def cross_validation(
-    subjects: Sequence[Subject], summaries: Floats, index: Index, folds: Rows
-) -> Iterator[tuple[Recogniser, Rows]]:
+def cross_validation(examples: Examples, index: Index, folds: Rows) -> Iterator[tuple[Recogniser, Rows]]:
     """For each fold, a recogniser that has not seen it."""
-    known = np.array([subject in index for subject in subjects])
+    known, folds = np.array([subject in index for subject in examples.subjects]), folds[examples.origins]
     for fold in range(FOLDS):
-        head = fit(subjects, summaries, index, np.flatnonzero(known & (folds != fold)))
-        yield Recogniser(index, Classifier(head, summaries) if head else None), np.flatnonzero(known & (folds == fold))
+        head = fit(examples, index, np.flatnonzero(known & (folds != fold)))
+        unseen = np.flatnonzero(known & (folds == fold) & np.equal(examples.turns, 0))
+        yield Recogniser(index, Classifier(head, examples.summaries) if head else None), unseen
 
 
 def _by_class(subjects: Sequence[Subject], summaries: Floats, rows: Rows) -> dict[Subject, Rows]:

@@ -3,10 +3,11 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from fieldassist.arrays import Floats
 from fieldassist.errors import PhotoError
@@ -14,7 +15,7 @@ from fieldassist.files import write_atomically
 from fieldassist.knowledge.snapshot import Snapshot
 from fieldassist.models.pack import Pack
 from fieldassist.models.vision import VISION_PART, WIDTH, VisionTower
-from fieldassist.photos.examples import Examples
+from fieldassist.photos.examples import Examples, examples_in, joined
 from fieldassist.photos.files import Photo, open_photo
 from fieldassist.photos.index import Index
 from fieldassist.photos.quality import flaw_of
@@ -22,6 +23,9 @@ from fieldassist.photos.sighting import sight
 from fieldassist.photos.subjects import Subject
 from fieldassist.photos.tiles import view
 from kg_snapshot.photos.fitting import cross_validation, duplicate_groups, folds_of
+
+FEW = 40  # a class with fewer photos gains a point or two from seeing each mirrored and turned
+_TURNS = (Image.Transpose.FLIP_LEFT_RIGHT, Image.Transpose.ROTATE_90, Image.Transpose.TRANSVERSE)
 
 
 class Summaries:
@@ -46,22 +50,30 @@ def teach(
     track: Callable[[Sequence[Path]], Iterable[Path]] = iter,
 ) -> tuple[Examples, list[str]]:
     """The examples, and why each photo that was left out was."""
-    summaries, kept, faults = Summaries(pack, cache), {}, []
+    summaries, sizes = Summaries(pack, cache), Counter(labelled.values())
+    subjects, rows, turns, faults = [], [], [], []
     for path in track(list(labelled)):
         try:
             photo = open_photo(path)
             if flaw := flaw_of(photo.image, view(photo.image)):
                 raise PhotoError(f"{path} is {flaw}.")
-            kept[path] = summaries.of(photo)
         except PhotoError as error:
             faults.append(str(error))
-    table = np.array(list(kept.values()), np.float32).reshape(-1, 2 * WIDTH)
-    return Examples(pack.variant(VISION_PART).weights, credit, [labelled[path] for path in kept], table), faults
+            continue
+        turned = [replace(photo, image=photo.image.transpose(turn)) for turn in _TURNS if sizes[labelled[path]] < FEW]
+        for turn, seen in enumerate([photo, *turned]):
+            subjects.append(labelled[path])
+            rows.append(summaries.of(seen))
+            turns.append(turn)
+    table = np.array(rows, np.float32).reshape(-1, 2 * WIDTH)
+    return Examples(pack.variant(VISION_PART).weights, credit, subjects, table, turns), faults
 
 
 def distinct_photos(examples: Examples) -> Counter[Subject]:
-    groups = duplicate_groups(examples.summaries).tolist() if examples.subjects else []
-    return Counter(subject for _, subject in set(zip(groups, examples.subjects, strict=True)))
+    rows = np.unique(examples.origins)
+    groups = duplicate_groups(examples.summaries[rows]).tolist() if len(rows) else []
+    subjects = [examples.subjects[row] for row in rows]
+    return Counter(subject for _, subject in set(zip(groups, subjects, strict=True)))
 
 
 @dataclass
@@ -74,14 +86,13 @@ class Score:
 
 def cross_validate(new: Examples, snapshot: Snapshot) -> tuple[dict[Subject, Score], Score, Score]:
     """Each new class beside the snapshot's own; and those all together, before and after."""
-    index = Index.of(snapshot)
-    old = [Examples.from_bytes(content, str(snapshot.path)) for content in snapshot.parts_of("photos")]
-    subjects = [subject for taught in (*old, new) for subject in taught.subjects]
-    summaries, first_new = np.concatenate([one.summaries for one in (*old, new)]), len(subjects) - len(new.subjects)
+    index, old = Index.of(snapshot), examples_in(snapshot)
+    both = joined([old, new])
+    subjects, summaries, first_new = both.subjects, both.summaries, len(old.subjects)
     folds = folds_of(duplicate_groups(summaries))
     scores, before, after = {subject: Score() for subject in sorted(set(new.subjects))}, Score(), Score()
-    for count, of_old in ((len(subjects), after), (first_new, before))[: 1 + bool(old)]:
-        for recogniser, rows in cross_validation(subjects[:count], summaries[:count], index, folds[:count]):
+    for examples, of_old in ((both, after), (old, before))[: 1 + bool(first_new)]:
+        for recogniser, rows in cross_validation(examples, index, folds):
             chances = recogniser.read(summaries[rows]).classes if recogniser.classes else np.zeros((len(rows), 0))
             for row, own in zip(rows, chances, strict=True):
                 ranking = [recogniser.classes[at] for at in np.argsort(-own)]

@@ -59,7 +59,7 @@ def test_a_sure_photo_gets_signs_to_check_then_cited_advice(ask):
 def test_healthy_is_said_only_of_a_crop_taught_both_ways(ask):
     assert "looks healthy" in ask("", GOOD_BEAN).answer
     peach = ask("is it ok?", Subject("peach", HEALTHY))
-    assert (peach.status, peach.crop) == ("clarify", "peach")
+    assert (peach.status, peach.crop) == ("clarify", "peach") and peach.candidates[0].score <= 0.5
     assert "cannot tell" in peach.answer and "healthy" not in peach.answer.lower()
     assert first(ask("young leaves are thickened, puckered and curled, with red blisters")).problem == "peach leaf curl"
 

@@ -28,7 +28,7 @@ def held_out(assistant):
     """A recogniser that lacks one fold, and all of grape."""
     index, folds = assistant.looking.examiner.recogniser.index, folds_of(duplicate_groups(PLANTDOC.summaries))
     unseen = (folds == 0) | [subject.crop == "grape" for subject in PLANTDOC.subjects]
-    head = fit(PLANTDOC.subjects, PLANTDOC.summaries, index, np.flatnonzero(~unseen))
+    head = fit(PLANTDOC, index, np.flatnonzero(~unseen))
     cases = [(PLANTDOC.subjects[row], seen(PLANTDOC.summaries[row])) for row in np.flatnonzero(unseen)]
     return Recogniser(index, Classifier(head, PLANTDOC.summaries)), cases
 
@@ -70,8 +70,25 @@ def test_copies_share_a_fold_and_one_labelled_twice_is_dropped(assistant):
     summaries = PLANTDOC.summaries[[*rows, rows[0]]]
     subjects = [*(PLANTDOC.subjects[row] for row in rows), Subject("tomato", HEALTHY)]
     folds = folds_of(duplicate_groups(summaries))
-    head = fit(subjects, summaries, assistant.looking.examiner.recogniser.index, np.arange(len(subjects)))
+    head = fit(
+        Examples("", "", subjects, summaries, [0] * len(subjects)),
+        assistant.looking.examiner.recogniser.index,
+        np.arange(len(subjects)),
+    )
     assert folds[0] == folds[-1] and not {0, len(rows)} & set(head.rows)
+
+
+def test_a_photos_turned_views_do_not_vouch_for_it(assistant):
+    """With labels dealt at random, nothing can be learnt, however like each other a photo's views are."""
+    rng = np.random.default_rng(0)
+    photos = PLANTDOC.summaries[rng.choice(len(PLANTDOC.subjects), 90, replace=False)]
+    views = photos.repeat(4, axis=0) + rng.normal(0, 0.3, (360, 1536)).astype(np.float32) * photos.std(axis=0)
+    classes = [Subject("bean", name) for name in (HEALTHY, "bean rust", "anthracnose") for _ in range(120)]
+    examples = Examples.from_bytes(Examples("0" * 64, "", classes, views, [0, 1, 2, 3] * 90).to_bytes(), "")
+    index = assistant.looking.examiner.recogniser.index
+    head = fit(examples, index, np.arange(360))
+    assert examples.photos_by_class.total() == 90 and len(head.rows) == 360
+    assert Recogniser(index, Classifier(head, views)).read(PLANTDOC.summaries[::9]).classes.max(axis=1).mean() < 0.55
 
 
 def test_a_damaged_file_is_refused():
