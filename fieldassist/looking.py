@@ -17,7 +17,7 @@ from fieldassist.models.stock import optional_packs
 from fieldassist.stopwatch import Stopwatch
 from fieldassist.understanding.conversation import Conversation
 from fieldassist.understanding.counts import NEEDS_PHOTO, about_photos, count_question
-from fieldassist.understanding.photo_context import leaves_photos
+from fieldassist.understanding.photo_context import asks_of_unnamed, leaves_photos
 from fieldassist.understanding.reading import cleaned
 from fieldassist.understanding.request import Request
 
@@ -100,8 +100,6 @@ class Looking:
         watch: Stopwatch,
     ) -> tuple[Request, Outline] | None:
         """A count or a diagnosis, of these photos or the last ones. None if the question is not about them."""
-        # "What is wrong with it?", after a count, is read as asking for an overview.
-        still_looking = conversation.counted and request.intent == "overview" and not request.reading.spans
         asked = count_question(text, self._parts.knowledge.lexicon, conversation.counted)
         conversation.counted = asked = asked if asked and (photos or about_photos(asked, conversation)) else None
         if photos:
@@ -113,7 +111,7 @@ class Looking:
             with watch.stage("count"):
                 outline = self.reckoner.outline(asked, request, seen) if seen else refusal(NEEDS_PHOTO)
             return replace(request, intent="count"), outline
-        if photos or (seen and (request.intent == "diagnose" or still_looking)):
+        if photos or (seen and (request.intent == "diagnose" or asks_of_unnamed(request))):
             with watch.stage("retrieve"):
                 return self.examiner.outline(request, seen, current_crop)
         return None

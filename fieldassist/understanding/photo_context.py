@@ -1,7 +1,7 @@
 """When a photo and the rest of a conversation are about the same plant."""
 
 from fieldassist.understanding.conversation import Conversation
-from fieldassist.understanding.request import Request
+from fieldassist.understanding.request import ABOUT_A_PROBLEM, Request
 
 
 def context_of_photos(conversation: Conversation) -> Conversation:
@@ -20,3 +20,10 @@ def leaves_photos(request: Request, conversation: Conversation) -> bool:
     if request.intent == "diagnose" and request.signs and not conversation.awaiting_reply:
         return crop != earlier or last.intent != "diagnose"
     return bool(crop and earlier and crop != earlier)
+
+
+def asks_of_unnamed(request: Request) -> bool:
+    """Whether it is like "how do I treat it?", with no problem settled yet: then "it" is what the photos show."""
+    return request.intent in ABOUT_A_PROBLEM and not (
+        request.topics[0].problem or request.products or request.reading.spans
+    )

@@ -104,6 +104,12 @@ def test_a_photo_does_not_linger_and_a_new_one_starts_afresh(ask):
     assert other.crop == "wheat" and not other.photos
 
 
+def test_it_is_what_the_photo_shows_until_a_problem_is_settled(ask):
+    assert ask("what do you see on the leaves?", RUST).intent == "visual"
+    treated = ask("how do I treat it?")
+    assert (treated.status, first(treated)) == ("answered", RUST) and "Do now" in treated.answer
+
+
 def test_an_emergency_comes_before_even_a_missing_photo(assistant):
     assert assistant.ask("my son drank this pesticide", photos=["gone.jpg"]).intent == "exposure"
     with pytest.raises(PhotoError, match="at most 8"):
