@@ -26,10 +26,10 @@ class Diagnostician:
     def __init__(self, knowledge: Knowledge, adviser: Adviser) -> None:
         self._knowledge = knowledge
         self._adviser = adviser
-        self._diagnoser = functools.lru_cache(maxsize=16)(functools.partial(Diagnoser, knowledge))
+        self.diagnoser = functools.lru_cache(maxsize=16)(functools.partial(Diagnoser, knowledge))
 
     def diagnose(self, request: Request, topic: Topic, guesses: Sequence[str]) -> Outline:
-        crop, diagnoser = topic.crop, self._diagnoser(topic.crop)
+        crop, diagnoser = topic.crop, self.diagnoser(topic.crop)
         if not diagnoser.problems:
             return Outline("unknown", [notice(f"I have no signs on record for {crop}. {self._adviser.referral}")])
         diagnosis = diagnoser.diagnose(request.signs or [request.question], request.absent, request.replies, guesses)

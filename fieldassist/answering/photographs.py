@@ -24,7 +24,7 @@ from fieldassist.photos.regions import deciding_regions
 from fieldassist.photos.sighting import Sighting, sight
 from fieldassist.photos.subjects import HEALTHY, Subject
 from fieldassist.text import one_line
-from fieldassist.understanding.photo_ranking import PhotoRanker, by_photos
+from fieldassist.understanding.photo_ranking import by_photos, with_words
 from fieldassist.understanding.problems import ProblemResolver
 from fieldassist.understanding.request import ABOUT_A_PROBLEM, Request
 
@@ -48,7 +48,6 @@ class Examiner:
         self._pack = pack
         self._resolver = resolver
         self._router = router
-        self._ranker = PhotoRanker(knowledge, self.recogniser)
         self._wording = PhotoWording(knowledge, self.recogniser, router, contact)
 
     @functools.cached_property
@@ -99,7 +98,7 @@ class Examiner:
             outline = self._router.outline(request, current_crop)
             outline.blocks[:0] = self._wording.aside(seen, named)
             return request, outline, seen.leader
-        ranking = self._ranker.rank(sightings, request, named)
+        ranking = with_words(seen, request, named, self._router.diagnostician.diagnoser)
         outline = self._wording.outline(request, ranking, named)
         outline.blocks[:0] = [*map(notice, request.notes), *self._wording.of_several_crops(sightings)]
         return replace(request, intent="diagnose"), outline, ranking.leader

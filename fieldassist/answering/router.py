@@ -49,7 +49,7 @@ class Router:
         self._resolver = resolver
         self._contact = settings.adviser
         self._adviser = Adviser(knowledge, self.register, settings.adviser)
-        self._diagnostician = Diagnostician(knowledge, self._adviser)
+        self.diagnostician = Diagnostician(knowledge, self._adviser)
         self._planner = Planner(knowledge)
 
     def outline(self, request: Request, current_crop: str = "") -> Outline:
@@ -120,7 +120,7 @@ class Router:
                 for other in request.topics
                 if other.problem and other.crop == crop
             ]
-            return self._diagnostician.diagnose(
+            return self.diagnostician.diagnose(
                 request, topic, [found for meaning in meanings for found in meaning.problems]
             )
         if request.products and not phrase:
@@ -135,7 +135,7 @@ class Router:
                 f"I have no record of {missing} on {crop}.{known} Describe what you see, or ask {self._contact}."
             )
         if not (meaning and meaning.certain):
-            return self._diagnostician.choose(request, topic, problems)
+            return self.diagnostician.choose(request, topic, problems)
         if request.products:
             outline = self._adviser.labels.products(request, crop, problems[0])
         else:
@@ -196,7 +196,7 @@ class Router:
         intent = request.intent if request.intent in INTENTS and request.intent != "overview" else "crop_facts"
         outline = self._adviser.about(entity("crop", crop), crop, intent, request)
         if outline.status == "unknown" and intent == "crop_facts" and (problems := self._knowledge.problems(crop)):
-            return self._diagnostician.choose(replace(request, intent="overview"), Topic(crop), list(problems))
+            return self.diagnostician.choose(replace(request, intent="overview"), Topic(crop), list(problems))
         return self._no_regional(intent, crop) if outline.status == "unknown" and intent in _REGIONAL else outline
 
     def _has_regional(self, intent: str) -> bool:

@@ -1,10 +1,8 @@
 """Joins what photos show with what the user says, and decides how sure the result is."""
 
-import functools
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
 
-from fieldassist.knowledge.base import Knowledge
 from fieldassist.knowledge.records import Fact
 from fieldassist.knowledge.schema import name_of
 from fieldassist.photos.recogniser import Belief, Recogniser
@@ -48,11 +46,16 @@ class Ranking:
 
 def by_photos(recogniser: Recogniser, sightings: Sequence[Sighting], crop: str = "") -> Ranking:
     """Subjects known only by their captions are ranked only where no taught class is likely to fit."""
-    belief = recogniser.believe(sightings, crop)
-    ranking = _ranking(recogniser, sightings, crop, belief)
-    if belief.taught >= 0.5:
-        ranking.chances = {one: chance for one, chance in belief.chances.items() if one in recogniser.classes}
-    return ranking
+    belief, other_crop = recogniser.believe(sightings, crop), ""
+    untaught = next((one for one in belief.chances if one not in recogniser.classes and one.problem != HEALTHY), None)
+    if crop:
+        free = recogniser.believe(sightings)
+        seen = next(iter(free.chances)).crop
+        other_crop = seen if seen != crop and free.of_crop(seen) >= ANOTHER_CROP else ""
+    chances = {
+        one: chance for one, chance in belief.chances.items() if one in recogniser.classes or belief.taught < 0.5
+    }
+    return Ranking(chances, belief, untaught, other_crop)
 
 
 def is_sure(recogniser: Recogniser, ranking: Ranking) -> bool:
@@ -60,50 +63,40 @@ def is_sure(recogniser: Recogniser, ranking: Ranking) -> bool:
     return ranking.clear and leader in recogniser.classes and recogniser.taught_as(leader.crop) == {True, False}
 
 
-class PhotoRanker:
-    def __init__(self, knowledge: Knowledge, recogniser: Recogniser) -> None:
-        self._recogniser = recogniser
-        self._diagnoser = functools.lru_cache(maxsize=16)(functools.partial(Diagnoser, knowledge))
-
-    def rank(self, sightings: Sequence[Sighting], request: Request, guesses: Collection[Subject]) -> Ranking:
-        stated = request.topics[0].crop
-        if not (request.signs or request.absent or guesses):
-            return by_photos(self._recogniser, sightings, stated)
-        belief = self._recogniser.believe(sightings, stated)
-        ranking = _ranking(self._recogniser, sightings, stated, belief)
-        crops = list(dict.fromkeys(subject.crop for subject in belief.chances))[:CROPS_WEIGHED]
-        for crop in crops:  # words move chances between a crop's problems, not between crops
-            odds = self._odds(ranking, request, crop, leading=crop == crops[0])
-            own, total = [subject for subject in belief.chances if subject.crop == crop], belief.of_crop(crop)
-            weighed = {
-                subject: (belief.chances[subject] + UNSEEN_IN_PHOTO * total / len(own))
-                * odds.get(subject, 1)
-                * (GUESS_ODDS if subject in guesses else 1)
-                for subject in own
-            }
-            ranking.chances |= {subject: total * weight / sum(weighed.values()) for subject, weight in weighed.items()}
-        ranking.chances = dict(sorted(ranking.chances.items(), key=lambda item: -item[1]))
-        return ranking
-
-    def _odds(self, ranking: Ranking, request: Request, crop: str, *, leading: bool) -> dict[Subject, float]:
-        """How much likelier the description makes each problem. One that fits none changes nothing."""
-        diagnoser = self._diagnoser(crop)
-        if not (request.signs and diagnoser.problems):
-            return {}
-        diagnosis = diagnoser.diagnose(request.signs, request.absent, request.replies)
-        found = {Subject(crop, name_of(ranked.problem)): ranked for ranked in diagnosis.ranking}
-        ranking.matched |= {subject: ranked.matched for subject, ranked in found.items()}
-        if leading and diagnosis.ranking[0].probability >= CLEAR_WORDS:
-            ranking.described = next(iter(found))
-        odds = {subject: ranked.probability * len(found) + diagnosis.none_of_these for subject, ranked in found.items()}
-        return odds | {Subject(crop, HEALTHY): HEALTHY_DESPITE_SIGNS * min(odds.values())}
-
-
-def _ranking(recogniser: Recogniser, sightings: Sequence[Sighting], crop: str, belief: Belief) -> Ranking:
-    untaught = next((one for one in belief.chances if one not in recogniser.classes and one.problem != HEALTHY), None)
-    ranking = Ranking(dict(belief.chances), belief, untaught)
-    if crop:
-        free = recogniser.believe(sightings)
-        seen = next(iter(free.chances)).crop
-        ranking.other_crop = seen if seen != crop and free.of_crop(seen) >= ANOTHER_CROP else ""
+def with_words(
+    seen: Ranking, request: Request, guesses: Collection[Subject], diagnoser: Callable[[str], Diagnoser]
+) -> Ranking:
+    """Words move chances between a crop's problems, not between crops."""
+    if not (request.signs or request.absent or guesses):
+        return seen
+    belief = seen.belief
+    ranking = replace(seen, chances=dict(belief.chances), matched={})
+    crops = list(dict.fromkeys(subject.crop for subject in belief.chances))[:CROPS_WEIGHED]
+    for crop in crops:
+        odds = _odds(ranking, request, crop, diagnoser(crop), leading=crop == crops[0]) if request.signs else {}
+        own, total = [subject for subject in belief.chances if subject.crop == crop], belief.of_crop(crop)
+        weighed = {
+            subject: (belief.chances[subject] + UNSEEN_IN_PHOTO * total / len(own))
+            * odds.get(subject, 1)
+            * (GUESS_ODDS if subject in guesses else 1)
+            for subject in own
+        }
+        scale = total / sum(weighed.values())
+        ranking.chances |= {subject: scale * weight for subject, weight in weighed.items()}
+    ranking.chances = dict(sorted(ranking.chances.items(), key=lambda item: -item[1]))
     return ranking
+
+
+def _odds(
+    ranking: Ranking, request: Request, crop: str, diagnoser: Diagnoser, *, leading: bool
+) -> dict[Subject, float]:
+    """How much likelier the description makes each problem. One that fits none changes nothing."""
+    if not diagnoser.problems:
+        return {}
+    diagnosis = diagnoser.diagnose(request.signs, request.absent, request.replies)
+    found = {Subject(crop, name_of(ranked.problem)): ranked for ranked in diagnosis.ranking}
+    ranking.matched |= {subject: ranked.matched for subject, ranked in found.items()}
+    if leading and diagnosis.ranking[0].probability >= CLEAR_WORDS:
+        ranking.described = next(iter(found))
+    odds = {subject: ranked.probability * len(found) + diagnosis.none_of_these for subject, ranked in found.items()}
+    return odds | {Subject(crop, HEALTHY): HEALTHY_DESPITE_SIGNS * min(odds.values())}
