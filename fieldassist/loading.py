@@ -26,7 +26,7 @@ class Parts(NamedTuple):
 
 def load_parts(home: Home, current: Current, settings: Settings) -> Parts:
     with_bans = settings.model_copy(update={"banned_actives": [*settings.banned_actives, *current.banned_actives]})
-    pack = Pack(home.pack_folder(current.pack), home.stamps)
+    pack = Pack.installed(home, current)
     snapshot = Snapshot(home.snapshot_file(current.snapshot))
     snapshot.require_encoders(pack)
     use_engines(home, pack)

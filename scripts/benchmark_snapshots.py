@@ -141,7 +141,7 @@ def built(work: Path, name: str, *, stand_in: bool) -> int:
         return random.standard_normal((len(texts), encoder.config.width), np.float32) / 20
 
     tables = compile_sources([work / "starter", *sorted(work.glob("*.csv"))])
-    pack = Pack(home.pack_folder(home.current().pack), home.stamps)
+    pack = Pack.installed(home)
     reuse = [work / "first.snapshot", *[home.snapshot_file(home.current().snapshot)] * stand_in]
     with mock.patch.object(Encoder, "embed", noise) if stand_in else nullcontext():
         write_snapshot(tables, pack, work / f"{name}.snapshot", "benchmark", track, reuse)

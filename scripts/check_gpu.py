@@ -145,7 +145,7 @@ def main() -> None:
     assistant = Assistant()
     if options.device == "cuda":
         # Not by this process: memory that a build leaves behind would count as the models'.
-        pack = Pack(assistant.home.pack_folder(assistant.home.current().pack), assistant.home.stamps)
+        pack = Pack.installed(assistant.home)
         if not (gpu.card() and gpu.is_wanted() and pack.has("decoder", "cuda")):
             raise SystemExit("This needs an NVIDIA driver, the gpu extra and `fieldassist setup --profile gpu`.")
         start_building(assistant.home, pack.folder).wait()

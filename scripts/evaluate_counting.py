@@ -131,7 +131,7 @@ def outcome(tally: Tally) -> str:
 def main(photos: Path, rival: Sequence[Path]) -> None:
     theirs = {name: counts for path in rival for name, counts in json.loads(path.read_bytes()).items()}
     home = Home.locate()
-    tower = VisionTower(Pack(home.pack_folder(home.current().pack), home.stamps).verified(VISION_PART))
+    tower = VisionTower(Pack.installed(home).verified(VISION_PART))
     counters = {crop: Counter.from_bytes((STARTER / "photos" / f"{crop}.counter").read_bytes(), crop) for crop in SETS}
     with tempfile.TemporaryDirectory() as folder:
         write_sets(photos, Path(folder))

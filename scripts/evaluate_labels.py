@@ -29,7 +29,7 @@ AMOUNT = regex.compile(r"(?:Each full tank|One part tank): (.+?) (?:\(|of )")
 def with_example(root: Path) -> Home:
     own = Home.locate()
     current, home = own.current(), Home(root, own.models)
-    pack, reuse = Pack(own.pack_folder(current.pack), own.stamps), [own.snapshot_file(current.snapshot)]
+    pack, reuse = Pack.installed(own, current), [own.snapshot_file(current.snapshot)]
     snapshot = write_snapshot(
         compile_sources([STARTER, EXAMPLE]), pack, home.snapshot_file("new"), "example", iter, reuse
     )

@@ -140,7 +140,7 @@ class Fleet:
             answers = [assistant.ask(question, facts_only=True) for question in QUESTIONS]
             current = assistant.parts.current
         Snapshot(self.home.snapshot_file(current.snapshot)).verify()
-        Pack(self.home.pack_folder(current.pack), self.home.stamps).verify()
+        Pack.installed(self.home, current).verify()
         assert all(answer.status == "answered" for answer in answers)
         return Seen(current, [(answer.snapshot, answer.answer) for answer in answers])
 

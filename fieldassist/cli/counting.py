@@ -58,7 +58,7 @@ def teach_count(
         raise typer.BadParameter(f"--things, --note and --credit take at most {LONGEST_TEXT} characters")
     photos, home = read_boxes(boxes, images, ignore or ()), Home.locate()
     current = home.current()
-    pack = Pack(home.pack_folder(current.pack), home.stamps)
+    pack = Pack.installed(home, current)
     crop = _known_crop(crop, Snapshot(snapshot or home.snapshot_file(current.snapshot)))
     brief = Brief(pack.variant(VISION_PART).weights, crop, things or plural(crop), ripe or [], note, credit)
     vision, text = VisionTower(pack.verified(VISION_PART)), TextTower(pack.verified(TEXT_PART))

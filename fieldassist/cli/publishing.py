@@ -61,7 +61,7 @@ def publish(
     from kg_snapshot.publishing.folder import editing
 
     signer, snapshot, home = keys.load(key, folder), Snapshot(file), Home.locate()
-    pack = Pack(home.pack_folder(home.current().pack), home.stamps) if with_models else None
+    pack = Pack.installed(home) if with_models else None
     with editing(folder, [public_key(signer)], create=True) as published:
         release = published.publish(snapshot, channel.value, pack, signer)
     out.print(f"Published {release.name} to the {channel} channel in {folder}.", soft_wrap=True)

@@ -157,7 +157,7 @@ def _build(
 
     asked, home = read_cases(questions) if questions else [], Home.locate()
     current = home.current()
-    pack = Pack(home.pack_folder(current.pack), home.stamps)
+    pack = Pack.installed(home, current)
     last_build = home.cache / "last-build.snapshot"
     # The last release comes first: laptops hold its vectors, and another machine's may differ in their last bits.
     earlier = [*reuse, *([out] if out else []), last_build, home.snapshot_file(current.snapshot)]

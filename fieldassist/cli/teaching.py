@@ -34,7 +34,7 @@ def photo_base(home: Home, snapshot: Path | None) -> tuple[Pack, Snapshot]:
     current = home.current()
     base = Snapshot(snapshot or home.snapshot_file(current.snapshot))
     base.require_photos()
-    return Pack(home.pack_folder(current.pack), home.stamps), base
+    return Pack.installed(home, current), base
 
 
 def teach(

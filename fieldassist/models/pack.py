@@ -9,6 +9,7 @@ from pydantic import BaseModel, StringConstraints
 
 from fieldassist.errors import InstallError
 from fieldassist.files import FileName, Sha256, Versioned, read_versioned, sha256_of, write_atomically
+from fieldassist.home import Current, Home
 
 MANIFEST = "pack.json"
 MEND = "Run `fieldassist setup`, or `fieldassist setup --from FOLDER` with a good copy of the pack."
@@ -54,6 +55,10 @@ class Pack:
         self.folder = folder
         self.manifest = read_versioned(PackManifest, folder / MANIFEST, MEND)
         self._stamps = stamps
+
+    @classmethod
+    def installed(cls, home: Home, current: Current | None = None) -> "Pack":
+        return cls(home.pack_folder((current or home.current()).pack), home.stamps)
 
     @property
     def id(self) -> str:

@@ -42,7 +42,7 @@ def speech_packs(home: Home) -> dict[str, Pack]:
 
 def optional_packs(home: Home) -> dict[str, Pack]:
     """The pack that holds each optional part: the current one, or else the kept one."""
-    packs = [Pack(home.pack_folder(home.current().pack), home.stamps)]
+    packs = [Pack.installed(home)]
     with suppress(InstallError):
         packs.insert(0, Pack(kept_parts_folder(home), home.stamps))
     return {part: pack for part in OPTIONAL_PARTS for pack in packs if pack.has(part)}

@@ -38,7 +38,7 @@ def script():
 
 @pytest.fixture(scope="session")
 def pack(ready_home):
-    return Pack(ready_home.pack_folder(ready_home.current().pack), ready_home.stamps)
+    return Pack.installed(ready_home)
 
 
 @pytest.fixture(scope="session")
