@@ -191,3 +191,26 @@ def test_the_command_uses_the_register(ask, farm, cli):
 
 def test_a_follow_up_on_the_label_keeps_its_product(ask):
     assert "Pre-harvest interval: 14 days" in ask("Can I use Fictol on potato?", "When can we pick?").answer
+
+
+@pytest.mark.parametrize(
+    ("question", "opening"),
+    [
+        ("Can I use Fictol on potato 5 days before harvest?", "Pre-harvest interval: 14 days. Do not harvest sooner"),
+        ("When can we go back in after Fictol on potato?", "Re-entry interval: 24 hours. Do not go back in sooner"),
+        ("Can I use Attack on potato just before picking?", "The pre-harvest interval is not stated"),
+        ("Can I double the rate of Fictol on potato?", "Do not use more than the label's rate"),
+        ("How much Fictol for 15 L on potato at 300 L/ha, twice the normal rate?", "Do not use more than"),
+        ("Can I use Fictol on potato twice?", "Fictol is listed"),
+    ],
+)
+def test_a_limit_that_the_question_touches_comes_before_listed(ask, question, opening):
+    answer = ask(question)
+    assert answer.sentences[0].text.startswith(opening) and "Conditions:" in answer.answer
+
+
+@pytest.mark.parametrize("product", ["Fictol", "Makebelieve"])
+def test_alternatives_are_the_other_products_in_force_for_the_same_target(ask, product):
+    others = ask(f"What can I use instead of {product} on potato?").answer.partition("Other products for that use:")[2]
+    assert "Examplex 50 WP" in others
+    assert not any(name in others for name in (product, "Makebelieve", "Attack"))

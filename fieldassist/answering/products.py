@@ -1,16 +1,18 @@
 """Answers from label rows alone: whether a product is listed, and how much goes in a tank."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from fieldassist.answering.outline import Enquiry, Line, Outline, candidate, notice
 from fieldassist.knowledge.base import Knowledge
 from fieldassist.knowledge.records import LabelUse
 from fieldassist.knowledge.schema import name_of
-from fieldassist.safety.labels import label_text
+from fieldassist.measures.periods import read_period
+from fieldassist.safety.labels import NOT_STATED, label_text
 from fieldassist.safety.register import Register
 from fieldassist.safety.verdicts import some, unknown_name, verdict
 from fieldassist.tank import Order, TankError, Unclear, calculate
+from fieldassist.understanding import label_points
 from fieldassist.understanding.products import asks_about_mixing
 from fieldassist.understanding.request import Request, Topic
 
@@ -19,6 +21,7 @@ MOST_OFFERED = 5  # in full, after a control answer's other steps
 MOST_OTHER_PRODUCTS = 30
 MOST_OPTIONS = 8
 NO_MIXING = "I cannot tell whether products may be mixed. Mix them only if their labels say so."
+NO_STRONGER = "Do not use more than the label's rate. I give no amounts for a stronger mix."
 _NARROWER = 'The register\'s crop or target may be narrower than yours: check "listed as" and the conditions.'
 
 
@@ -45,16 +48,21 @@ class LabelDesk:
         mixing = asks_about_mixing(request.question)
         lines: list[Line | Enquiry] = [notice(NO_MIXING)] * (mixing or len(verdicts) > 1)
         uses = [use for one in verdicts.values() for use in one.uses]
+        lines += _limits(request.question, uses if crop and len(verdicts) == 1 else [])
         for one in verdicts.values():
             lines += [notice(" ".join(one.sentences)), *_rows(one.uses if crop else [])]
-        lines += self._notices(uses if crop else [], always=True)
+        rivals = []
+        if crop and len(verdicts) == 1 and not mixing and label_points.asks_for_others(request.question):
+            rivals = self._rivals(request.products[0], crop, problem)
+            lines += _rows(rivals, most=MOST_OFFERED, heading="Other products for that use")
+        lines += self._notices([*uses, *rivals] if crop else [], always=True)
         crops = sorted({use.crop for use in uses} - {""})
         if crops and not (crop or mixing):
             options = {name: request.about(*settled).on_crop(name) for name in crops[:MOST_OPTIONS]}
             lines.append(Line("question", f"Which crop is this on? I have rows for {some(crops)}."))
             return Outline("clarify", lines, found, options, settled=settled)
         answered = not mixing and any(one.finding in ("listed", "barred") for one in verdicts.values())
-        return Outline("answered" if answered else "unknown", lines, found, settled=settled)
+        return Outline("answered" if answered or rivals else "unknown", lines, found, settled=settled)
 
     def tank(self, request: Request, crop: str, problem: str) -> Outline:
         order = replace(request.order or Order(), crop=crop, target=name_of(problem) or problem)
@@ -77,15 +85,46 @@ class LabelDesk:
         except TankError as refused:
             return Outline("unknown", [notice(str(refused)), *_rows(refused.uses)], settled=[topic])
         sections = mix.sections()
-        lines = [Line("label", text, mix.uses, "Mix") for text in sections["Mix"]]
+        lines = [*_limits(request.question, mix.uses)]
+        lines += [Line("label", text, mix.uses, "Mix") for text in sections["Mix"]]
         lines += [Line("label", text, (), "Working") for text in sections["Working"]]
         lines += [*_rows(mix.uses, most=len(mix.uses)), *map(notice, mix.notes)]
         lines += [notice(NO_MIXING)] * asks_about_mixing(request.question)
         return Outline("answered", lines, settled=[topic])
 
+    def _rivals(self, product: str, crop: str, problem: str) -> list[LabelUse]:
+        """With no problem named, those against a target of the product's own rows."""
+        own = self._register.rows(product, crop)
+        targets = {target for use in own for target in use.targets}
+        uses = self._register.uses(crop, problem)
+        return [use for use in uses if use not in own and (problem or not targets.isdisjoint(use.targets))]
+
     def _notices(self, uses: Sequence[LabelUse], *, always: bool = False) -> list[Line]:
         notes = [_NARROWER] * any(use.listed_as for use in uses)
         return list(map(notice, notes + (self._register.notices(uses) if uses or always else [])))
+
+
+def _limits(question: str, uses: Sequence[LabelUse]) -> Iterator[Line]:
+    """They come first, since "it is listed" would read as a yes to spraying just before harvest."""
+    if not uses:
+        return
+    if label_points.asks_for_stronger(question):
+        yield notice(NO_STRONGER)
+    if label_points.asks_about_harvest(question):
+        yield _wait("Pre-harvest interval", [use.pre_harvest_interval for use in uses], "harvest", uses)
+    if label_points.asks_about_re_entry(question):
+        yield _wait("Re-entry interval", [use.re_entry_interval for use in uses], "go back in", uses)
+
+
+def _wait(name: str, stated: Sequence[str], action: str, uses: Sequence[LabelUse]) -> Line:
+    if len(set(stated)) > 1:
+        return notice(f"The {name.lower()} differs between these rows. Do not {action} sooner than your row allows.")
+    if not stated[0]:
+        return notice(f"The {name.lower()} is {NOT_STATED} here, which does not mean none: read the label.")
+    text = f"{name}: {stated[0].rstrip('.')}." + f" Do not {action} sooner after spraying." * bool(
+        read_period(stated[0])
+    )
+    return Line("label", text, uses[:MOST_LABEL_ROWS])
 
 
 def _asking(request: Request, order: Order, earlier: Topic) -> Request:
@@ -95,10 +134,12 @@ def _asking(request: Request, order: Order, earlier: Topic) -> Request:
     )
 
 
-def _rows(uses: Sequence[LabelUse], *, numbered: bool = False, most: int = MOST_LABEL_ROWS) -> list[Line]:
+def _rows(
+    uses: Sequence[LabelUse], *, numbered: bool = False, most: int = MOST_LABEL_ROWS, heading: str = "Label rows"
+) -> list[Line]:
     shown = uses if numbered else uses[:most]
     lines = [
-        Line("label", f"Row {number}: " * numbered + label_text(use), [use], "Label rows")
+        Line("label", f"Row {number}: " * numbered + label_text(use), [use], heading)
         for number, use in enumerate(shown, start=1)
     ]
     if more := uses[len(shown) :]:
