@@ -123,8 +123,13 @@ class Evaluation:
         )
 
     def exposure(self) -> None:
-        lines = (CASES / f"exposure_{self.split}.tsv").read_text(encoding="utf-8").splitlines()[1:]
-        for wanted, name in (("yes", "Exposures caught"), ("no", "False alarms on look-alike questions")):
+        self._alarms(self.split, {"yes": "Exposures caught", "no": "False alarms on look-alike questions"})
+        if self.split == "test":
+            self._alarms("on_behalf", {"yes": "Told of another, caught", "no": "Asked for another, false alarms"})
+
+    def _alarms(self, cases: str, names: dict[str, str]) -> None:
+        lines = (CASES / f"exposure_{cases}.tsv").read_text(encoding="utf-8").splitlines()[1:]
+        for wanted, name in names.items():
             questions = [line.split("\t")[1] for line in lines if line.startswith(wanted)]
             by_rules = [is_exposure(question, self.assistant.settings) for question in questions]
             answers = list(map(self.ask, questions))
