@@ -18,7 +18,8 @@ from fieldassist.models.pack import Provider
 Options = dict[str, Any]
 # On CUDA a static cache makes `generate` compile its step, and replay it as a CUDA graph.
 PROBING: dict[str, Options] = {"eager": {}, "compiled": {"cache_implementation": "static"}}
-WRITING = PROBING | {f"lookup of {tokens}": {"prompt_lookup_num_tokens": tokens} for tokens in (10, 31)}
+WRITING = PROBING | {f"lookup of {tokens}": {"prompt_lookup_num_tokens": tokens} for tokens in (10, 31, 59)}
+TRIED_ON = 5  # tasks that choose the way
 
 
 class Peer:
@@ -46,13 +47,16 @@ class Peer:
         times = {}
         for name, options in ways.items():
             try:
-                for _ in range(2):  # the first round compiles for every shape
-                    times[name] = [seconds(task, options) for task in tasks]
+                for _ in range(2):  # the first round compiles
+                    times[name] = statistics.median(seconds(task, options) for task in tasks[:TRIED_ON])
             except RuntimeError as error:
                 if not options:
                     raise
                 print(f"transformers cannot run as {name} here: {error}", file=sys.stderr)
-        return min(times.items(), key=lambda way: statistics.median(way[1]))
+        best = min(times, key=times.__getitem__)
+        for task in tasks:  # and this one for every further shape
+            stage(task, ways[best])
+        return best, [seconds(task, ways[best]) for task in tasks]
 
     def _probe(self, task: Task, options: Options) -> object:
         prefix, branches = task.probes(self._chat)

@@ -1,6 +1,7 @@
 """Export, the parity gate and the tuned decoding path, on tiny checkpoints with random weights."""
 
 import shutil
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -14,6 +15,8 @@ from fieldassist.models.decoder import PADDED_LENGTHS, Context, Decoder
 from fieldassist.models.sessions import StatefulRun
 from fieldassist_export import decoder, int8, parity, samples
 from fieldassist_export.checkpoints import fetch
+from fieldassist_export.decoder_gpu_graph import GpuDecoderGraph
+from fieldassist_export.decoder_graph import GPU_CAPACITY, DecoderGraph
 from fieldassist_export.packing import PackBuilder
 from kg_snapshot.sources import STARTER
 from kg_snapshot.tables import compile_sources
@@ -65,10 +68,11 @@ def checkpoint(tmp_path_factory, prompts):
 
 @pytest.fixture(scope="module")
 def exported(checkpoint, assistant, prompts, tmp_path_factory):
-    def export(architecture, precision):
+    def export(architecture, precision, graph=DecoderGraph):
         source, folder = checkpoint(architecture), tmp_path_factory.mktemp("exported")
         model = decoder.load(source)
-        decoder.export(model, source, precision, assistant.parts.knowledge.encoder, prompts[:2], folder)
+        with patch.object(decoder, "DecoderGraph", graph):
+            decoder.export(model, source, precision, assistant.parts.knowledge.encoder, prompts[:2], folder)
         return model, folder
 
     return export
@@ -79,9 +83,15 @@ def tiny(exported):
     return Decoder(exported("llama", "fp32")[1])
 
 
+@pytest.fixture(scope="module")
+def tiny_for_gpu(exported):
+    return Decoder(exported("llama", "fp32", GpuDecoderGraph)[1])
+
+
+@pytest.mark.parametrize("graph", [DecoderGraph, GpuDecoderGraph])
 @pytest.mark.parametrize("architecture", ["llama", "qwen2", "qwen3"])
-def test_full_precision_passes_the_gate(exported, prompts, architecture):
-    report = parity.measure_decoder(*exported(architecture, "fp32"), prompts[:4])
+def test_full_precision_passes_the_gate(exported, prompts, architecture, graph):
+    report = parity.measure_decoder(*exported(architecture, "fp32", graph), prompts[:4])
     assert parity.gate(architecture, report, parity.FULL_PRECISION)["drafted_tokens"] > 50
 
 
@@ -166,8 +176,8 @@ def test_the_graph_weights_tokens_as_the_formula_does_and_keeps_its_logits(tiny,
     assert next(decoding.decode(Context(tiny), prompt, 5, decoding.kg_weighted(weights))).logits.size == 0
 
 
-@pytest.mark.parametrize("prompt_tokens", [1, 20, 100, 954])  # the last fills the cache
-def test_padded_passes_have_few_shapes_and_change_nothing(tiny, prompt_tokens, monkeypatch):
+@pytest.mark.parametrize("prompt_tokens", [1, 20, 100, 954])
+def test_padded_passes_have_few_shapes_and_change_nothing(tiny, tiny_for_gpu, prompt_tokens, monkeypatch):
     rng = np.random.default_rng(prompt_tokens)
     prompt = rng.integers(2, 1500, prompt_tokens).tolist()
     branches = [rng.integers(2, 1500, length).tolist() for length in (3, 9, 5)]
@@ -178,11 +188,19 @@ def test_padded_passes_have_few_shapes_and_change_nothing(tiny, prompt_tokens, m
 
     def record(self, inputs, outputs, replay):
         if replay:
-            replayed.append((int(inputs["total_length"]), *(array.shape for array in inputs.values())))
+            replayed.append(tuple(array.shape for array in inputs.values()))
         return run(self, inputs, outputs, replay=replay)
 
     monkeypatch.setattr(StatefulRun, "run", record)
-    context, half_right = Context(tiny, padded=True), [token if rng.random() < 0.85 else 7 for token in plain]
+    context, half_right = Context(tiny_for_gpu), [token if rng.random() < 0.85 else 7 for token in plain]
     np.testing.assert_allclose(entropy.answer_entropy(context, prompt, branches, 6), entropies, atol=1e-4)
     assert [step.token for step in decoding.decode(context, prompt, 70, scorer, half_right)] == plain
     assert len(set(replayed)) <= len(PADDED_LENGTHS) < len(replayed)
+
+
+@pytest.mark.parametrize("last_pass", [1, 33, 65])
+def test_padding_may_reach_past_a_full_cache(tiny_for_gpu, last_pass):
+    tokens = np.random.default_rng(last_pass).integers(2, 1500, GPU_CAPACITY).tolist()
+    at_once, context = Context(tiny_for_gpu).extend(tokens, [GPU_CAPACITY - 1]), Context(tiny_for_gpu)
+    context.extend(tokens[:-last_pass], [0])
+    np.testing.assert_allclose(context.extend(tokens[-last_pass:], [last_pass - 1]).entropy, at_once.entropy, atol=1e-4)

@@ -16,6 +16,7 @@ from fieldassist.method import prompts
 from fieldassist.models.chat import Chat, ChatTemplate
 from fieldassist.models.encoder import Encoder
 from fieldassist_export.checkpoints import Checkpoint
+from fieldassist_export.decoder_gpu_graph import GpuDecoderGraph
 from fieldassist_export.decoder_graph import DecoderGraph, Precision, check_supported
 from fieldassist_export.graph_writer import GraphWriter, ints
 from fieldassist_export.references import store_reference
@@ -59,7 +60,7 @@ def write_chat(tokenizer: Any, template: ChatTemplate, folder: Path) -> Chat:
 
 
 def write_model(model: Any, precision: Precision, typical: Mapping[torch.nn.Module, Floats], folder: Path) -> None:
-    graph = DecoderGraph(model, precision, typical)
+    graph = (GpuDecoderGraph if precision == "fp16" else DecoderGraph)(model, precision, typical)
     graph.write(folder / "model.onnx")
     write_document(folder / "config.json", graph.config)
     embeddings = model.get_input_embeddings().weight.detach().numpy()

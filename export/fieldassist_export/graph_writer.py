@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from onnx import external_data_helper, helper, numpy_helper
 
 CONTRIB = "com.microsoft"
+OPSET = 21
 ALIGNMENT = 65536  # lets Windows, too, map the weights instead of copying them
 Operand = str | NDArray[Any]
 
@@ -47,8 +48,8 @@ class GraphWriter:
         self._graph.node.append(helper.make_node(kind, inputs, outputs, **attributes))
         return outputs[0]
 
-    def save(self) -> None:
-        opsets = [helper.make_opsetid("", 21), helper.make_opsetid(CONTRIB, 1)]
+    def save(self, opset: int = OPSET) -> None:
+        opsets = [helper.make_opsetid("", opset), helper.make_opsetid(CONTRIB, 1)]
         onnx.save(helper.make_model(self._graph, opset_imports=opsets, ir_version=10), self._path)
 
 

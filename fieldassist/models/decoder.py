@@ -10,10 +10,11 @@ from pydantic import BaseModel
 
 from fieldassist.arrays import Flags, Floats
 from fieldassist.models.chat import Chat
-from fieldassist.models.sessions import CPU, Device, Session, StatefulRun
+from fieldassist.models.sessions import Device, Inputs, Session, StatefulRun
 
 HIDDEN = -1e4  # attention bias of a masked slot; finite in float16
-PADDED_LENGTHS = (1, 8, 16, 32, 64)  # on a GPU each is captured once, and then replayed
+PADDED_LENGTHS = (8, 16, 32, 48, 64)  # on a GPU each is captured once, and then replayed
+ALIGNED = 8  # CUDA's fused attention takes a mask only for a multiple of this many tokens
 Number = TypeVar("Number", int, float)
 
 
@@ -24,6 +25,18 @@ class DecoderConfig(BaseModel):
     capacity: int
     vocabulary: int
     dtype: Literal["float32", "float16"]
+    whole_cache: bool = False  # the GPU's graph: attention reads every slot, so that its shapes can be fixed
+
+    @property
+    def slots(self) -> int:
+        """With room for padding."""
+        return self.capacity + PADDED_LENGTHS[-1] * self.whole_cache
+
+    @property
+    def cache_shape(self) -> tuple[int, ...]:
+        if self.whole_cache:
+            return 1, self.slots, self.kv_heads * self.head_size
+        return 1, self.kv_heads, self.slots, self.head_size
 
     def cache_names(self) -> dict[str, str]:
         return {
@@ -69,16 +82,13 @@ class Decoder:
 class Context:
     """A KV cache and the tokens in it."""
 
-    def __init__(self, decoder: Decoder, *, with_logits: bool = False, padded: bool | None = None) -> None:
-        """`padded` gives short passes the fixed shapes that CUDA graphs need. It is the default off the CPU."""
+    def __init__(self, decoder: Decoder, *, with_logits: bool = False) -> None:
         self.decoder = decoder
         self.tokens: list[int] = []
         self._with_logits = with_logits
-        self._padded = decoder.session.provider != CPU if padded is None else padded
         config = decoder.config
         self._no_weights = np.zeros(config.vocabulary, np.float32)
-        shape = (1, config.kv_heads, config.capacity, config.head_size)
-        self._run = StatefulRun(decoder.session, config.cache_names(), shape, config.dtype)
+        self._run = StatefulRun(decoder.session, config.cache_names(), config.cache_shape, config.dtype)
 
     def rewind(self, length: int) -> None:
         del self.tokens[length:]
@@ -110,30 +120,43 @@ class Context:
         if total > config.capacity:
             raise ValueError(f"{total} tokens do not fit a cache of {config.capacity}")
         # Padding comes last, so no real token sees it, and the next pass overwrites its slots.
-        fixed = self._padded_length(len(tokens))
-        length, row_count, slots = (fixed, fixed, config.capacity) if fixed else (len(tokens), len(rows), total)
-        bias = np.zeros((length, slots), config.dtype)
-        if visible is not None:
-            bias[: len(tokens), :total][~visible] = HIDDEN
+        length = _padded(len(tokens)) if config.whole_cache else len(tokens)
+        fixed = config.whole_cache and length in PADDED_LENGTHS
+        row_count = length if fixed else len(rows)
         weights, alphas = emphasis or (self._no_weights, ())
         inputs = {
             "inputs_embeds": self.decoder.embed(_filled(tokens, length)).astype(config.dtype, copy=False),
             "position_ids": np.array([_filled(positions or range(cached, total), length)], np.int64),
-            "attention_bias": bias[None, None],
-            "last_slot": np.array([cached + length - 1], np.int32),
-            "total_length": np.array(slots, np.int32),
+            **self._attention_inputs(length, visible),
             "logit_rows": np.array(_filled(rows, row_count), np.int64),
             "token_weights": weights,
             "alphas": np.array(_filled(alphas, row_count), np.float32).reshape(-1, 1),
         }
         names = ["tokens", "entropy", "logits"] if with_logits or self._with_logits else ["tokens", "entropy"]
-        chosen, entropy, *logits = (out[: len(rows)] for out in self._run.run(inputs, names, replay=bool(fixed)))
+        chosen, entropy, *logits = (out[: len(rows)] for out in self._run.run(inputs, names, replay=fixed))
         self.tokens += tokens
         return Prediction(chosen.tolist(), entropy, logits[0] if logits else np.empty((len(rows), 0), np.float32))
 
-    def _padded_length(self, length: int) -> int | None:
-        room = self.decoder.config.capacity - len(self.tokens)
-        return next((fixed for fixed in PADDED_LENGTHS if self._padded and length <= fixed <= room), None)
+    def _attention_inputs(self, length: int, visible: Flags | None) -> Inputs:
+        config, cached = self.decoder.config, len(self.tokens)
+        if config.whole_cache:
+            bias = _causal(config.slots, config.dtype)[cached : cached + length].copy()
+            place: Inputs = {"first_slot": np.array([cached], np.int64)}
+        else:
+            bias, total = np.zeros((length, cached + length), config.dtype), cached + length
+            place = {"last_slot": np.array([total - 1], np.int32), "total_length": np.array(total, np.int32)}
+        if visible is not None:
+            np.copyto(bias[: len(visible), : visible.shape[1]], HIDDEN, where=~visible)
+        return {"attention_bias": bias[None, None], **place}
+
+
+@functools.cache
+def _causal(slots: int, dtype: str) -> Floats:
+    return np.triu(np.full((slots, slots), HIDDEN, dtype), 1)
+
+
+def _padded(length: int) -> int:
+    return next((fixed for fixed in PADDED_LENGTHS if length <= fixed), length + -length % ALIGNED)
 
 
 def _filled(values: Sequence[Number], length: int) -> list[Number]:

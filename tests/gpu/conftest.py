@@ -216,6 +216,7 @@ def fake(monkeypatch):
     monkeypatch.setattr(library.OrtValue, "ortvalue_from_numpy", value)
     monkeypatch.setattr(library, "get_available_providers", lambda: [TENSORRT, CUDA, CPU])
     monkeypatch.setattr(library, "preload_dlls", lambda: None)
+    monkeypatch.setattr(library.capi._pybind_state, "set_arena_extend_strategy", lambda _: None, raising=False)
     monkeypatch.setattr(gpu, "card", lambda: machine.card)
     monkeypatch.setattr(engines, "tensorrt_version", lambda: machine.tensorrt)
     monkeypatch.setattr(engine_building, "start_building", lambda *_: machine.opened.append("a builder"))

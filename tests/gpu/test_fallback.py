@@ -48,7 +48,7 @@ def test_replays_give_what_plain_passes_give(fake, gpu_pack, seed):
     rng, folder = np.random.default_rng(seed), gpu_pack.verified("decoder", "cuda")
     decoder = Decoder(folder, Device.GPU)
     replayed, twin = Context(decoder), Context(decoder)
-    plain = Context(Decoder(folder), padded=True)
+    plain = Context(Decoder(folder))
     for context in (replayed, twin, replayed):  # two caches share a session, and the weights change between answers
         prompt, evidence = rng.integers(1, 1000, (2, 70)).tolist()
         scorer = decoding.kg_weighted(rng.uniform(0, 3, 1000).astype(np.float32))

@@ -76,7 +76,7 @@ def test_stored_logits_keep_the_best_token_and_the_whole_probability(seed, scale
 
 def test_the_laptop_gets_the_figures_of_the_export_and_notices_a_wrong_mask(gpu_pack, monkeypatch):
     folder, exported = gpu_pack.verified("decoder", "cuda"), gpu_pack.variant("decoder", "cuda").parity
-    context = Context(Decoder(folder), padded=True)
+    context = Context(Decoder(folder))
     report = check_decoder(context, folder, "fp16")
     assert report.keys() == exported.keys() and report["drafted_tokens"] >= gate.ANSWER_TOKENS
     for figure in ("drafted_tokens", "packed_tokens", "drafted_top1", "drafted_kl", "packed_kl"):

@@ -113,6 +113,9 @@ def _start() -> None:
         raise GpuFailure(f"NVIDIA driver {found.driver} is too old", f"Install driver {OLDEST_DRIVER} or newer")
     with contextlib.redirect_stdout(io.StringIO()) as complaints:
         runtime().preload_dlls()
+    # The KV cache lies in an arena that no session's options reach, and that would double as it grows.
+    native = runtime().capi._pybind_state
+    native.set_arena_extend_strategy(native.ArenaExtendStrategy.kSameAsRequested)
     try:  # on a tiny graph, since a large one would be loaded whole for the CPU before the fault showed
         on_gpu(lambda: open_graph(TINY_GRAPH, CUDA))
     except GpuFailure as failure:
