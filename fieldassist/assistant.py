@@ -59,7 +59,7 @@ class Assistant:
         photos: Photos = (),
         facts_only: bool = False,
         conversation: Conversation | None = None,
-    ) -> Generator[Event, None, None]:
+    ) -> Generator[Event]:
         """`Understood`, `Facts`, each `Sentence`, then `Done`. Close the generator to cancel."""
         watch, conversation = Stopwatch(), conversation or Conversation()
         if self.is_emergency(question):
@@ -182,9 +182,7 @@ class Assistant:
             return self.settings
         return Settings()
 
-    def _lines(
-        self, outline: Outline, use_decoder: bool, transcript: Transcript, watch: Stopwatch
-    ) -> Generator[Line, None, None]:
+    def _lines(self, outline: Outline, use_decoder: bool, transcript: Transcript, watch: Stopwatch) -> Generator[Line]:
         # The question back comes last, where the reader replies to it.
         asking = [block for block in outline.blocks if isinstance(block, Line) and block.kind == "question"]
         for block in outline.blocks:

@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Annotated, BinaryIO, TypeVar
+from typing import Annotated, BinaryIO
 
 from pydantic import BaseModel, StringConstraints
 
@@ -28,10 +28,7 @@ class Versioned(BaseModel):
     format: int = 1
 
 
-Document = TypeVar("Document", bound=Versioned)
-
-
-def parse_versioned(kind: type[Document], content: bytes, name: str, mend: str) -> Document:
+def parse_versioned[Document: Versioned](kind: type[Document], content: bytes, name: str, mend: str) -> Document:
     try:
         fields = json.loads(content)
         stored = Versioned.model_validate(fields).format
@@ -42,7 +39,7 @@ def parse_versioned(kind: type[Document], content: bytes, name: str, mend: str) 
         raise InstallError(f"{name} is damaged ({first_fault(error)}). {mend}") from error
 
 
-def read_versioned(kind: type[Document], path: Path, mend: str) -> Document:
+def read_versioned[Document: Versioned](kind: type[Document], path: Path, mend: str) -> Document:
     if not path.is_file():
         raise InstallError(f"{path} is missing. {mend}")
     return parse_versioned(kind, path.read_bytes(), str(path), mend)

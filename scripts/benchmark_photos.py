@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from figures import share
 from PIL import Image, ImageOps
-from transformers import SiglipImageProcessor, SiglipVisionModel
+from transformers import SiglipImageProcessorPil, SiglipVisionModel
 
 from fieldassist import Assistant
 from fieldassist.answering.photographs import Examiner
@@ -38,7 +38,7 @@ def parity(examiner: Examiner, model: Any, checkpoint: Checkpoint, paths: list[P
 
 @torch.inference_mode()
 def race(examiner: Examiner, model: Any, checkpoint: Checkpoint, path: Path) -> None:
-    processor, boxes = SiglipImageProcessor.from_pretrained(checkpoint.folder), examiner.sight([path])[0].boxes
+    processor, boxes = SiglipImageProcessorPil.from_pretrained(checkpoint.folder), examiner.sight([path])[0].boxes
     probe = torch.nn.Linear(model.config.hidden_size, len(examiner.recogniser.classes))
 
     def plainly() -> object:
@@ -66,7 +66,7 @@ def main() -> None:
     parser.add_argument("--time", type=Path, nargs="*", default=[])
     options = parser.parse_args()
     examiner, checkpoint = Assistant().looking.examiner, fetch(SIGLIP)
-    model = SiglipVisionModel.from_pretrained(checkpoint.folder).vision_model.eval()
+    model = SiglipVisionModel.from_pretrained(checkpoint.folder).eval()
     if paths := sorted(path for folder in options.parity for path in folder.rglob("*.jpg")):
         parity(examiner, model, checkpoint, random.Random(2).sample(paths, min(len(paths), options.photos)))
     for path in options.time:

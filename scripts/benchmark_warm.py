@@ -28,7 +28,7 @@ class Reply(NamedTuple):
 def our_reply(assistant: Assistant, question: str, *, facts_only: bool = False) -> Reply:
     steps, decode = [], decoding.decode
 
-    def counted(*arguments: Any) -> Generator[decoding.Step, None, None]:
+    def counted(*arguments: Any) -> Generator[decoding.Step]:
         for step in decode(*arguments):
             steps.append(step)
             yield step

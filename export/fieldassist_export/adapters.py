@@ -1,22 +1,16 @@
 """LoRA adapters and their optimiser: small enough to commit, and merged at export."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
+from peft import LoraConfig, get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
 from safetensors.torch import load_file, save
 from tokenizers import Encoding
 
 from fieldassist.files import write_atomically
 from fieldassist.models.wordpieces import padded
-
-with warnings.catch_warnings(action="ignore", category=FutureWarning):  # optimum holds transformers below 5
-    from peft import LoraConfig as LoraConfig
-    from peft import PeftModel as PeftModel
-    from peft import get_peft_model as get_peft_model
-    from peft import get_peft_model_state_dict, set_peft_model_state_dict
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"
 

@@ -1,21 +1,21 @@
-"""Exports the BERT-family models, the sentence encoder and the question classifier, with optimum."""
+"""Exports the BERT-family models, the sentence encoder and the question classifier."""
 
 import itertools
 import json
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import onnx
 import torch
-from optimum.exporters.onnx import onnx_export_from_model
 from transformers import AutoModel, AutoTokenizer
 
 from fieldassist.files import write_document
 from fieldassist.models.encoder import BATCH_TEXTS, EncoderConfig
 from fieldassist.models.references import Inputs
 from fieldassist.models.wordpieces import WordPieces, padded
+from fieldassist_export.adapters import tensors
 from fieldassist_export.checkpoints import Checkpoint
+from fieldassist_export.graph_writer import OPSET
 from fieldassist_export.references import store_reference
 
 SYMPTOM_ADAPTER = Path(__file__).parent / "symptoms" / "adapter.safetensors"
@@ -35,7 +35,7 @@ def load_encoder(checkpoint: Checkpoint) -> Any:
 
 
 def export_encoder(model: Any, checkpoint: Checkpoint, folder: Path, *, tuned: bool) -> None:
-    export_graph(model, checkpoint, "feature-extraction", folder)
+    export_graph(model, checkpoint, folder)
     pooling = checkpoint.folder / "1_Pooling" / "config.json"
     by_first_token = pooling.is_file() and json.loads(pooling.read_bytes())["pooling_mode_cls_token"]
     config = EncoderConfig(
@@ -47,15 +47,29 @@ def export_encoder(model: Any, checkpoint: Checkpoint, folder: Path, *, tuned: b
     write_document(folder / "config.json", config)
 
 
-def export_graph(model: Any, checkpoint: Checkpoint, task: str, folder: Path) -> None:
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        # The parity gate validates, through the code that the laptop runs.
-        onnx_export_from_model(model, scratch, task=task, do_validation=False)
-        # Weights in a side file are mapped at each start, not parsed and copied.
-        graph = onnx.load(Path(scratch, "model.onnx"))
-        onnx.save(graph, folder / "model.onnx", save_as_external_data=True, location="model.data")
-        (folder / "model.data").chmod((folder / "model.onnx").stat().st_mode)  # onnx makes it private
+class _FirstOutput(torch.nn.Module):
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor, token_type_ids: torch.Tensor) -> Any:
+        return self.model(input_ids=input_ids, attention_mask=attention_mask, token_type_ids=token_type_ids)[0]
+
+
+def export_graph(model: Any, checkpoint: Checkpoint, folder: Path) -> None:
     AutoTokenizer.from_pretrained(checkpoint.folder).backend_tokenizer.save(str(folder / "tokenizer.json"))
+    example = tensors(WordPieces(folder).encode(REFERENCE_QUESTIONS))
+    program = torch.onnx.export(
+        _FirstOutput(model).eval(),
+        kwargs=example,
+        dynamic_shapes={name: {0: "texts", 1: "tokens"} for name in example},
+        opset_version=OPSET,
+        verbose=False,
+    )
+    assert program
+    # Weights in a side file are mapped at each start, not parsed and copied.
+    onnx.save(program.model_proto, folder / "model.onnx", save_as_external_data=True, location="model.data")
+    (folder / "model.data").chmod((folder / "model.onnx").stat().st_mode)  # onnx makes it private
     store_reference(
         folder / "model.onnx",
         reference_cases(folder),

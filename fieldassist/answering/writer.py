@@ -107,7 +107,7 @@ def weighting(context: Context, selection: Selection) -> decoding.Scorer:
 
 def unchecked(
     context: Context, question: str, facts: Sequence[Fact], scorer: decoding.Scorer
-) -> Generator[decoding.Step, None, None]:
+) -> Generator[decoding.Step]:
     chat, texts = context.decoder.chat, [fact.text for fact in facts]
     prompt, evidence = prompts.writer_prompt(chat, question, texts), prompts.evidence_tokens(chat, texts)
     limit = min(prompts.token_limit(evidence), context.decoder.config.capacity - len(prompt))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 from fieldassist.answer import Event
 from fieldassist.errors import FieldassistError, InstallError
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
     from fieldassist.loading import Parts
     from fieldassist.understanding.conversation import Conversation
     from fieldassist.voice import Heard, Level, Partial, Voice
-
-Found = TypeVar("Found")
 
 
 class Asked(NamedTuple):
@@ -102,7 +100,7 @@ class Desk:
                 return self.assistant.parts.knowledge.encoder.provider
             return self.assistant.contexts.writer.decoder.session.provider
 
-    def look_up(self, read: "Callable[[Catalogue], Found]", stop: threading.Event) -> Found:
+    def look_up[Found](self, read: "Callable[[Catalogue], Found]", stop: threading.Event) -> Found:
         with _holding(self._graph, stop):
             return read(self._catalogue())
 
@@ -125,7 +123,7 @@ class Desk:
 
         return replace(earlier) if earlier else Conversation()
 
-    def answer(self, asked: Asked, conversation: "Conversation", stop: threading.Event) -> Generator[Event, None, None]:
+    def answer(self, asked: Asked, conversation: "Conversation", stop: threading.Event) -> Generator[Event]:
         events = self.assistant.stream(
             asked.question,
             crop=asked.crop or None,

@@ -1,6 +1,5 @@
 """`fieldassist bundle`."""
 
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -10,14 +9,14 @@ import typer
 from fieldassist.cli.console import say
 from fieldassist.settings import read_settings
 
-PYTHONS = ("3.11", "3.12", "3.13")
-THIS_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
-
 
 class System(StrEnum):
     windows = "windows"
     linux = "linux"
     macos = "macos"
+
+
+PYTHONS = {System.windows: ["3.13"], System.linux: ["3.14", "3.13"], System.macos: ["3.13"]}  # those with Kùzu wheels
 
 
 def bundle(
@@ -28,7 +27,7 @@ def bundle(
     ],
     settings: Annotated[Path | None, typer.Option(help="The laptops' settings.", exists=True, dir_okay=False)] = None,
     system: Annotated[System, typer.Option(help="The laptops' system.")] = System.windows,
-    python: Annotated[str, typer.Option(help="The laptops' version of Python.")] = THIS_PYTHON,
+    python: Annotated[str, typer.Option(help="The laptops' Python. Default: the newest that works there.")] = "",
     gpu: Annotated[bool, typer.Option("--gpu", help="Take the runtime for NVIDIA GPUs.")] = False,
     app: Annotated[
         Path | None, typer.Option(help="fieldassist's source or wheel. Default: the one installed here.", exists=True)
@@ -42,8 +41,8 @@ def bundle(
     from kg_snapshot.publishing.bundle import holds_secret, installed_project, write_bundle
     from kg_snapshot.publishing.wheels import Target
 
-    if python not in PYTHONS:
-        raise typer.BadParameter(f"--python must be one of {', '.join(PYTHONS)}")
+    if (python := python or PYTHONS[system][0]) not in PYTHONS[system]:
+        raise typer.BadParameter(f"--python must be {' or '.join(PYTHONS[system])} on {system}")
     extras = ["gpu" if gpu else "cpu", "voice"]
     write_bundle(out, published, keys, settings, app or installed_project(), Target(system, python), extras, say)
     if system == System.windows:

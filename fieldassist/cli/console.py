@@ -2,12 +2,10 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import track
 
-Item = TypeVar("Item")
 out = Console(markup=False, emoji=False, highlight=False)
 err = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
@@ -20,5 +18,5 @@ def print_json(data: object, indent: int | None = None) -> None:
     print(json.dumps(data, ensure_ascii=False, indent=indent), flush=True)
 
 
-def progress(description: str) -> Callable[[Sequence[Item]], Iterable[Item]]:
+def progress[Item](description: str) -> Callable[[Sequence[Item]], Iterable[Item]]:
     return lambda items: track(items, description, console=err)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
@@ -159,7 +159,6 @@ class Season(_Record):
 
 
 Record = Observation | Feedback | Spray | Season
-AnyRecord = TypeVar("AnyRecord", bound=Record)
 RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="kind")])
 
 
@@ -186,7 +185,7 @@ def cleaned(name: str, text: str) -> str:
     return one_line(text)
 
 
-def checked(record: AnyRecord, **changes: Any) -> AnyRecord:
+def checked[AnyRecord: Record](record: AnyRecord, **changes: Any) -> AnyRecord:
     """As it may be saved. These rules apply on the way in only, so that no later rule makes a record unreadable."""
     if unknown := set(changes) - (set(type(record).model_fields) - {"kind"}):
         raise JournalError(f"This {record.kind} entry has no {min(unknown)}.")

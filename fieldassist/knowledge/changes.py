@@ -3,14 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TypeVar
 
 from fieldassist.knowledge.products import Product
 from fieldassist.knowledge.records import Fact, LabelUse, Name
 from fieldassist.knowledge.schema import BANNED, kind_of, name_of
 from fieldassist.knowledge.snapshot import Snapshot, Table
 
-Row = TypeVar("Row")
 _LABEL_FIELDS = {
     "actives": "actives",
     "rate": "rate",
@@ -41,7 +39,7 @@ def changes(old: Snapshot, new: Snapshot) -> list[str]:
     ]
 
 
-def _differing(old: Snapshot, new: Snapshot, table: Table, kind: type[Row]) -> tuple[set[Row], set[Row]]:
+def _differing[Row](old: Snapshot, new: Snapshot, table: Table, kind: type[Row]) -> tuple[set[Row], set[Row]]:
     before, after = set(old.rows(table, kind, unlike=new)), set(new.rows(table, kind, unlike=old))
     return before - after, after - before
 

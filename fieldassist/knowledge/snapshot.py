@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,6 @@ Table = Literal[
     "facts", "names", "labels", "vectors", "photo_index", "photo_vectors", "photos", "photo_head", "counters"
 ]
 VECTOR_TABLES: dict[str, Table] = {"encoder": "vectors", "vision": "photo_vectors"}
-Row = TypeVar("Row")
 
 
 class Part(BaseModel):
@@ -99,7 +98,7 @@ class Snapshot:
         for _ in self.contents(self.manifest.parts):
             pass
 
-    def rows(self, table: Table, kind: type[Row], unlike: "Snapshot | None" = None) -> Iterator[Row]:
+    def rows[Row](self, table: Table, kind: type[Row], unlike: "Snapshot | None" = None) -> Iterator[Row]:
         """With `unlike`, only the rows of parts which that snapshot lacks."""
         adapter = TypeAdapter(kind)
         shared = {part.sha256 for part in unlike.manifest.parts} if unlike else set()

@@ -58,7 +58,7 @@ def draft(evidence: Sequence[int], written: Sequence[int], limit: int) -> list[i
 
 def decode(
     context: Context, prompt: Sequence[int], limit: int, score: Scorer, evidence: Sequence[int] = ()
-) -> Generator[Step, None, None]:
+) -> Generator[Step]:
     """The same tokens as decoding one by one: a drafted token stands only if the scorer would choose it."""
     stop = context.decoder.chat.template.stop
     unread, length = context.reuse(prompt), LONG_DRAFT

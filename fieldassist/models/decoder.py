@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
@@ -15,7 +15,6 @@ from fieldassist.models.sessions import Device, Inputs, Session, StatefulRun
 HIDDEN = -1e4  # attention bias of a masked slot; finite in float16
 PADDED_LENGTHS = (8, 16, 32, 48, 64)  # on a GPU each is captured once, and then replayed
 ALIGNED = 8  # CUDA's fused attention takes a mask only for a multiple of this many tokens
-Number = TypeVar("Number", int, float)
 
 
 class DecoderConfig(BaseModel):
@@ -159,7 +158,7 @@ def _padded(length: int) -> int:
     return next((fixed for fixed in PADDED_LENGTHS if length <= fixed), length + -length % ALIGNED)
 
 
-def _filled(values: Sequence[Number], length: int) -> list[Number]:
+def _filled[Number: (int, float)](values: Sequence[Number], length: int) -> list[Number]:
     filled = list(values)
     filled += [0] * (length - len(values))
     return filled

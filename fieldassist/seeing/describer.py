@@ -63,7 +63,7 @@ class Describer:
 
     def lines(
         self, question: str, conversation: Conversation, recogniser: Recogniser, *, facts_only: bool
-    ) -> Generator[Line, None, None]:
+    ) -> Generator[Line]:
         if facts_only or not self._pack.has(PART):
             yield notice(SKIPPED if self._pack.has(PART) else NOT_INSTALLED)
             return

@@ -19,7 +19,7 @@ CAVEAT = "This is a small model's impression of the photo. It is not a checked f
 
 def look(
     viewer: Viewer, guard: Guard, images: Sequence[Image.Image], question: str, turns: list[Turn]
-) -> Generator[Line, None, None]:
+) -> Generator[Line]:
     """`turns` are the earlier ones on these photos. This one joins them, with only what was shown."""
     asked, shown, faults = worded(question), list[str](), list[Fault]()
     with closing(viewer.reply(images, asked, turns)) as reply:

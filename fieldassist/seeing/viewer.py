@@ -29,7 +29,7 @@ class Viewer:
 
     def reply(
         self, images: Sequence[Image.Image], question: str, turns: Sequence[Turn] = (), limit: int = REPLY_TOKENS
-    ) -> Generator[str, None, None]:
+    ) -> Generator[str]:
         """Sentence by sentence. One that the limit cuts short is left out, since its end could turn its sense."""
         chat, tokens, ended = self._model.chat, self._prompt(images, question, turns, limit), False
 

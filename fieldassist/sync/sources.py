@@ -16,7 +16,7 @@ from fieldassist.sync.errors import Refused, Unreachable
 from fieldassist.sync.releases import MANIFEST
 
 # A file's path in the published folder, and the offset to start at.
-Source = Callable[[str, int], Generator[bytes, None, None]]
+Source = Callable[[str, int], Generator[bytes]]
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _LATER = (408, 429, 500, 502, 503, 504)
 
@@ -39,7 +39,7 @@ class FolderSource:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def __call__(self, path: str, offset: int) -> Generator[bytes, None, None]:
+    def __call__(self, path: str, offset: int) -> Generator[bytes]:
         try:
             if not (self._folder / MANIFEST).is_file():  # a stick's empty mount point is no fault of IT's
                 raise Unreachable(f"{self._folder} cannot be reached, or nothing is published there (no {MANIFEST}).")
@@ -57,7 +57,7 @@ class _WebSource:
         self._client, self._url = client, url
         self._name = str(url.copy_with(query=None))  # a bucket's query is a secret
 
-    def __call__(self, path: str, offset: int) -> Generator[bytes, None, None]:
+    def __call__(self, path: str, offset: int) -> Generator[bytes]:
         url = self._url.copy_with(path=f"{self._url.path.rstrip('/')}/{path}")
         headers = {"Range": f"bytes={offset}-"} if offset else {}
         headers |= {"Cache-Control": "no-cache"} if path == MANIFEST else {}

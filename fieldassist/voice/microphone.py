@@ -39,7 +39,7 @@ def _default_device() -> dict[str, Any]:
         raise VoiceError("There is no microphone. Plug one in, or type the question.") from error
 
 
-def capture(stop: threading.Event) -> Generator[Floats, None, None]:
+def capture(stop: threading.Event) -> Generator[Floats]:
     """Blocks at the engines' rate, until `stop`. A slow reader loses none. Close it to free the device."""
     sounddevice = library("sounddevice")
     blocks: queue.SimpleQueue[Floats] = queue.SimpleQueue()

@@ -4,10 +4,10 @@ import random
 
 import pytest
 import torch
+from peft import LoraConfig
 from transformers import LlamaConfig, LlamaForCausalLM
 
 from fieldassist.errors import FieldassistError
-from fieldassist_export.adapters import LoraConfig
 from fieldassist_export.tuning import loop
 
 LORA = LoraConfig(r=4, lora_alpha=8, lora_dropout=0.1, target_modules=["q_proj", "v_proj", "down_proj"])

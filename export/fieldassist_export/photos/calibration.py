@@ -37,7 +37,7 @@ def main() -> None:
     parser.add_argument("photos", type=Path)
     paths = random.Random(0).sample(sorted(parser.parse_args().photos.rglob("*.jpg")), PHOTOS)
     views = torch.from_numpy(np.stack([pixels(open_photo(path).image) for path in paths]))
-    model = SiglipVisionModel.from_pretrained(fetch(SIGLIP).folder).vision_model.eval()
+    model = SiglipVisionModel.from_pretrained(fetch(SIGLIP).folder).eval()
     typical = typical_inputs(model.encoder, lambda: model(views.permute(0, 3, 1, 2) / 127.5 - 1))
     sizes = {name: typical[layer].astype(np.float16) for name, layer in model.named_modules() if layer in typical}
     save_file(sizes, WEIGHTS)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import torch
 from PIL import Image, ImageOps
-from transformers import AutoTokenizer, SiglipImageProcessor, SiglipModel
+from transformers import AutoTokenizer, SiglipImageProcessorPil, SiglipModel
 
 from fieldassist.arrays import Floats, unit_length
 from fieldassist.models.gate import Report
@@ -55,7 +55,7 @@ def add_photo_towers(builder: "PackBuilder", *, gpu: bool) -> None:
 @torch.no_grad()
 def original_summaries(model: Any, checkpoint: Checkpoint, paths: Sequence[Path]) -> Floats:
     """As `Sighting.summaries` for each thumbnail, but by transformers in FP32, from the file on."""
-    processor, summaries = SiglipImageProcessor.from_pretrained(checkpoint.folder), []
+    processor, summaries = SiglipImageProcessorPil.from_pretrained(checkpoint.folder), []
     states: list[torch.Tensor] = []
     hooks = [
         model.encoder.layers[number - 1].register_forward_hook(lambda _, __, output: states.append(output[0]))

@@ -28,7 +28,7 @@ def load(base: Checkpoint, weights: Path | None = ADAPTER) -> Any:
 
 
 def export(base: Checkpoint, folder: Path) -> None:
-    export_graph(load(base).merge_and_unload(), base, "token-classification", folder)
+    export_graph(load(base).merge_and_unload(), base, folder)
     write_document(folder / "config.json", LABELS)
 
 

@@ -10,10 +10,11 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from filelock import FileLock, Timeout
+from peft import LoraConfig, PeftModel, get_peft_model
 from pydantic import BaseModel, PositiveFloat, PositiveInt
 from safetensors import SafetensorError
 from torch.nn.functional import cross_entropy
@@ -28,8 +29,6 @@ IGNORED = -100
 SAVE_SECONDS = 30.0
 RECORD, STATE = "training.json", "state.pt"
 WEIGHTS, CONFIG = "adapter_model.safetensors", "adapter_config.json"  # PEFT's own names
-
-Example = TypeVar("Example")
 
 
 @dataclass(frozen=True)
@@ -78,9 +77,9 @@ def hardware() -> tuple[torch.device, torch.dtype]:
     return torch.device("cpu"), torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
-def train(
+def train[Example](
     model: Any,
-    lora: adapters.LoraConfig,
+    lora: LoraConfig,
     examples: Sequence[Example],
     collate: Callable[[list[Example]], Batch],
     settings: Settings,
@@ -100,7 +99,7 @@ def train(
                 _require_same(record.run, run, folder)
                 return record
             torch.manual_seed(settings.seed)
-            tuned = adapters.get_peft_model(model, copy.deepcopy(lora))
+            tuned = get_peft_model(model, copy.deepcopy(lora))
             steps = _steps(examples, settings)
             progress = _fit(tuned, steps, collate, settings, folder, run)
             adapters.save_adapter(tuned, folder / WEIGHTS)
@@ -137,7 +136,7 @@ def with_trained(model: Any, folder: Path) -> Any:
     if read_record(folder).base != weights_hash(model):
         raise FieldassistError(f"The adapter in {folder} was trained on other weights than this model's.")
     try:
-        return adapters.PeftModel.from_pretrained(model, folder, torch_device="cpu").eval()
+        return PeftModel.from_pretrained(model, folder, torch_device="cpu").eval()
     except (SafetensorError, ValueError) as error:
         raise FieldassistError(f"The adapter in {folder} is damaged: {error}") from error
 
@@ -149,7 +148,7 @@ class _Progress(BaseModel):
     seconds: float = 0
 
 
-def _fit(
+def _fit[Example](
     model: Any,
     steps: Sequence[list[Example]],
     collate: Callable[[list[Example]], Batch],
@@ -203,12 +202,12 @@ def _require_same(found: str, run: str, folder: Path) -> None:
         raise FieldassistError(f"{folder} holds a run with another model, data or settings. Choose a new folder.")
 
 
-def _steps(examples: Sequence[Example], settings: Settings) -> list[list[Example]]:
+def _steps[Example](examples: Sequence[Example], settings: Settings) -> list[list[Example]]:
     rng = random.Random(settings.seed)
     epochs = [rng.sample(examples, len(examples)) for _ in range(settings.epochs)]
     return [order[at : at + settings.batch] for order in epochs for at in range(0, len(order), settings.batch)]
 
 
-def _config_json(lora: adapters.LoraConfig) -> str:
+def _config_json(lora: LoraConfig) -> str:
     """PEFT holds module names in sets, whose order changes from run to run."""
     return json.dumps(lora.to_dict(), default=sorted, sort_keys=True, indent=1)

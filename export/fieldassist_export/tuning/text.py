@@ -7,13 +7,14 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from peft import LoraConfig
 from transformers import AutoConfig, AutoTokenizer, GenerationConfig
 
 from fieldassist.errors import FieldassistError
 from fieldassist.files import sha256_of
 from fieldassist.install.exporting import CPU_DECODER
 from fieldassist.models.chat import Chat
-from fieldassist_export import adapters, decoder
+from fieldassist_export import decoder
 from fieldassist_export.checkpoints import Checkpoint, fetch, weights_hash
 from fieldassist_export.tuning import loop, sequences
 from fieldassist_export.tuning.chats import read_dialogues
@@ -46,7 +47,7 @@ def decoder_source(source: str) -> DecoderSource:
     if any((folder / name).exists() for name in (loop.CONFIG, loop.RECORD, loop.STATE)):
         loop.read_record(folder)
         try:
-            base = fetch(str(adapters.LoraConfig.from_pretrained(source).base_model_name_or_path))
+            base = fetch(str(LoraConfig.from_pretrained(source).base_model_name_or_path))
         except ValueError as error:
             raise FieldassistError(f"{folder / loop.CONFIG} is damaged: {error}") from error
         return DecoderSource(Checkpoint(f"{base.name} + {folder.resolve().name}", base.folder), folder)
@@ -78,7 +79,7 @@ def train(data: Path, source: str, folder: Path, settings: loop.Settings, rank: 
         if len(prompt + answer) > LONGEST_DIALOGUE:
             raise FieldassistError(f"Dialogue {number} of {data} is longer than {LONGEST_DIALOGUE} tokens.")
     depth = model.config.num_hidden_layers
-    lora = adapters.LoraConfig(
+    lora = LoraConfig(
         base_model_name_or_path=str(Path(source).resolve()) if Path(source).is_dir() else source,
         r=rank,
         lora_alpha=2 * rank,

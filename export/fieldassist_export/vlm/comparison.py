@@ -48,7 +48,7 @@ def compare(model: Any, processor: Any, folder: Path, files: Sequence[Path]) -> 
         size = {"longest_edge": exported.vision.grid(images) * exported.vision.side}
         pixels = processor.image_processor(originals, size=size, return_tensors="pt").pixel_values
         pixel_errors.append(float((pixels[0] - pixel_values(exported.vision.tiled(images).pixels)).abs().max()))
-        photo, rows = exported.encode(images), model.get_image_features(pixels)
+        photo, rows = exported.encode(images), model.get_image_features(pixels).pooler_output
         cosines.append(torch.cosine_similarity(rows.flatten(0, 1), torch.from_numpy(exported.rows)))
         context.rewind(0)
         for index, question in enumerate(samples.QUESTIONS):

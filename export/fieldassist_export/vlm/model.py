@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from transformers import AutoConfig, Idefics3ForConditionalGeneration, Idefics3Processor
-from transformers.models.idefics3.processing_idefics3 import get_image_prompt_string
 
 from fieldassist.errors import FieldassistError
 from fieldassist.files import write_document
@@ -24,8 +23,7 @@ def load(checkpoint: Checkpoint) -> Any:
         raise FieldassistError(f"{checkpoint.name} is no SmolVLM checkpoint: its model_type must be idefics3.")
     check_supported(config.text_config)
     model = Idefics3ForConditionalGeneration.from_pretrained(checkpoint.folder, dtype=torch.float32).eval()
-    # In FP32, transformers 4.57 rounds a tile's patch positions down by one: 0, 0, 1, ... 30. In the checkpoint's
-    # own bfloat16 they are 0, 1, ... 31.
+    # transformers finds a patch's position by comparing fractions, which rounding can put off by one.
     positions = model.model.vision_model.embeddings.position_embedding
     positions.register_forward_pre_hook(lambda _, ids: torch.arange(ids[0].shape[1]).to(ids[0]).expand_as(ids[0]))
     return model
@@ -55,9 +53,8 @@ def write_inputs(model: Any, processor: Any, folder: Path) -> tuple[Chat, Vision
         return list(processor.tokenizer.encode(text, add_special_tokens=False))
 
     def layout(rows: int, columns: int) -> list[int]:
-        grid = (rows, columns) if rows * columns > 1 else (0, 0)
-        marks = processor.fake_image_token, processor.image_token, processor.global_image_tag
-        return encode(get_image_prompt_string(*grid, model.model.image_seq_len, *marks))
+        rows, columns = (rows, columns) if rows * columns > 1 else (0, 0)
+        return encode(processor.replace_image_token({"rows": [[rows]], "cols": [[columns]]}, 0))
 
     mark = "\N{REFERENCE MARK}"
     pieces = rendered(processor, 1, [mark] * 3).replace(processor.image_token, "").split(mark)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import safetensors.torch
 import torch
+from peft import LoraConfig
 from tqdm import tqdm
 
 from fieldassist.errors import FieldassistError
@@ -19,7 +20,6 @@ from fieldassist.models import vlm
 from fieldassist.models.chat import Chat
 from fieldassist.photos.files import open_photo
 from fieldassist.seeing.questions import worded
-from fieldassist_export import adapters
 from fieldassist_export.checkpoints import fetch, weights_hash
 from fieldassist_export.decoder_graph import CAPACITY
 from fieldassist_export.tuning import loop, sequences
@@ -69,9 +69,9 @@ def train(data: Path, source: str, folder: Path, settings: loop.Settings, shape:
     return record
 
 
-def _lora(source: str, tower: "SplitTower", shape: Shape) -> adapters.LoraConfig:
+def _lora(source: str, tower: "SplitTower", shape: Shape) -> LoraConfig:
     encoder = rf"vision_model\.encoder\.layers\.(?:{'|'.join(map(str, tower.adapted))})\..*(?:_proj|fc\d)"
-    return adapters.LoraConfig(
+    return LoraConfig(
         base_model_name_or_path=source,
         target_modules=rf"model\.(?:{encoder}|connector\..*\.proj|text_model\..*_proj)",
         r=shape.rank,

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from fieldassist.errors import InstallError
 from fieldassist.models.gate import ParityError
@@ -19,8 +19,6 @@ OLDEST_CARD = (7, 5)  # compute capability: the GTX 16 and RTX 20 series
 CPU_INSTEAD = "the CPU is used"
 NO_GRAPHS = "the GPU works without CUDA graphs"
 _OUT_OF_MEMORY = re.compile("out of memory|failed to allocate memory|ALLOC_FAILED|available memory of", re.IGNORECASE)
-
-Result = TypeVar("Result")
 
 
 class Card(NamedTuple):
@@ -126,7 +124,7 @@ def _start() -> None:
 _thread = ThreadPoolExecutor(1, "gpu")
 
 
-def on_gpu(work: Callable[[], Result]) -> Result:
+def on_gpu[Result](work: Callable[[], Result]) -> Result:
     """`work` must not call this again."""
     try:
         return _thread.submit(work).result()
