@@ -28,7 +28,7 @@ class GpuDecoderGraph(DecoderGraph):
         if own < heads:  # this kernel shares no heads
             columns = np.arange(own * size).reshape(own, size).repeat(heads // own, axis=0).ravel()
             key, value = (graph.op("Gather", part, columns, axis=2) for part in (key, value))
-        shape = {"num_heads": heads, "rotary_embedding_dim": size}
+        shape: dict[str, Any] = {"num_heads": heads, "rotary_embedding_dim": size}
         query, key = (
             graph.op("RotaryEmbedding", part, "position_ids", *rotary, domain=CONTRIB, **shape) for part in (query, key)
         )

@@ -100,7 +100,7 @@ def _report(header: "CounterHeader") -> None:
     for name, labels in groups:
         counted, boxed = header.totals(header.counted, labels), header.totals(header.boxed, labels)
         if labels and (error := estimate([(miss, 1) for miss in np.abs(counted - boxed)])):
-            guessing = np.abs(boxed - boxed.mean()).mean()
+            guessing = float(np.abs(boxed - boxed.mean()).mean())
             weak |= error.value >= guessing
             spread = f"{error.value:.2f} ({error.low:.2f}–{error.high:.2f})"
             table.add_row(name, f"{boxed.mean():.1f}", spread, f"{guessing:.2f}")

@@ -73,7 +73,7 @@ class Weighing:
     def relative_gain(self) -> Floats:
         """Against the mean of the probed paths, since the gains' level differs from question to question."""
         probed = ~np.isnan(self.gain)
-        return np.where(probed, self.gain - self.gain[probed].sum() / max(1, probed.sum()), 0).astype(np.float32)
+        return np.where(probed, self.gain - self.gain[probed].sum() / max(1, int(probed.sum())), 0).astype(np.float32)
 
     @functools.cached_property
     def scores(self) -> Floats:

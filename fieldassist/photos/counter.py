@@ -70,7 +70,7 @@ class CounterHeader(Versioned):
         errors = np.sort(np.abs(counted - boxed) / np.sqrt(counted + 1))
         error = errors[min(len(errors), math.ceil(COVERAGE * (len(errors) + 1))) - 1]
         best = int(self.totals([counts], labels)[0])
-        reach = int(widening * error * math.sqrt((best + 1) * max(1, best / max(1, boxed.max()))) + 1e-4)
+        reach = int(widening * error * math.sqrt((best + 1) * max(1, best / max(1, float(boxed.max())))) + 1e-4)
         return Range(best, max(0, best - reach), best + reach)
 
 

@@ -33,7 +33,7 @@ class Verdict(NamedTuple):
 def standardised(summaries: Floats, centre: Floats, spread: Floats) -> Floats:
     """Of unit length, with the pooled half and the patches' half counting the same."""
     halves = ((summaries - centre) / spread).reshape(len(summaries), 2, -1)
-    return unit_length(halves).reshape(summaries.shape) * np.float32(0.5**0.5)
+    return np.asarray(unit_length(halves).reshape(summaries.shape) * np.float32(0.5**0.5))
 
 
 def kernel(cosines: Floats) -> Floats:
@@ -88,4 +88,4 @@ class Classifier:
         return np.asarray(scaled @ unit_length(ways).sum(axis=0))
 
     def _cosines(self, summaries: Floats) -> Floats:
-        return standardised(summaries, self._head.centre, self._head.spread) @ self._examples.T
+        return np.asarray(standardised(summaries, self._head.centre, self._head.spread) @ self._examples.T)

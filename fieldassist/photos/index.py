@@ -38,7 +38,7 @@ class Index:
 
     def logits(self, pooled: Floats) -> Floats:
         """[views, subjects]"""
-        return LOGIT_SCALE * pooled @ self._vectors.T
+        return np.asarray(LOGIT_SCALE * pooled @ self._vectors.T)
 
     def plantness(self, pooled: Floats) -> Floats:
         """By how much the best caption of a plant beats the best of anything else: [views]."""

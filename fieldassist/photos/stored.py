@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fieldassist.errors import InstallError
-from fieldassist.files import Document, Versioned, parse_versioned
+from fieldassist.files import Versioned, parse_versioned
 
 Arrays = Mapping[str, NDArray[Any]]
 HEADER = "header.json"
@@ -31,7 +31,9 @@ def packed(header: Versioned, arrays: Arrays) -> bytes:
     return content.getvalue()
 
 
-def unpacked(kind: type[Document], content: bytes, name: str, mend: str) -> tuple[Document, Arrays]:
+def unpacked[Document: Versioned](
+    kind: type[Document], content: bytes, name: str, mend: str
+) -> tuple[Document, Arrays]:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             header = parse_versioned(kind, archive.read(HEADER), name, mend)

@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field, StringConstraints, ValidationError
 
 from fieldassist.errors import InstallError, first_fault
-from fieldassist.files import Document, FileName, Sha256, Versioned, parse_versioned
+from fieldassist.files import FileName, Sha256, Versioned, parse_versioned
 from fieldassist.models.pack import PackManifest
 from fieldassist.settings import Channel
 from fieldassist.sync.errors import Refused
@@ -81,7 +81,7 @@ def pack_files(manifest: PackManifest) -> dict[str, Blob]:
     }
 
 
-def parse(kind: type[Document], content: bytes, name: str) -> Document:
+def parse[Document: Versioned](kind: type[Document], content: bytes, name: str) -> Document:
     """Only ever called on bytes that the signature vouches for."""
     try:
         return parse_versioned(kind, content, name, "")

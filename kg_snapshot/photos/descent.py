@@ -72,7 +72,7 @@ def trained(lessons: Sequence[Lesson], seed: int) -> Weights:
     order = np.concatenate([rng.permutation(len(lessons)) for _ in range(epochs)])
     for step, at in enumerate(order, start=1):
         kept = np.asarray((rng.random((features, 1)) > DROPOUT) / np.float32(1 - DROPOUT), np.float32)
-        slopes = gradients(head | {"own": head["own"] * kept}, lessons[at])
+        slopes = gradients(head | {"own": head["own"] * kept}, lessons[int(at)])
         slopes["own"] *= kept
         rate = RATE * min(step / WARM_UP, 1 - step / len(order))
         for layer, slope in slopes.items():

@@ -72,7 +72,7 @@ def teach(
 def distinct_photos(examples: Examples) -> Counter[Subject]:
     rows = np.unique(examples.origins)
     groups = duplicate_groups(examples.summaries[rows]).tolist() if len(rows) else []
-    subjects = [examples.subjects[row] for row in rows]
+    subjects = [examples.subjects[row] for row in rows.tolist()]
     return Counter(subject for _, subject in set(zip(groups, subjects, strict=True)))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from tqdm import tqdm
-from transformers import AutoConfig, WhisperFeatureExtractor, WhisperForConditionalGeneration, WhisperTokenizerFast
+from transformers import AutoConfig, WhisperFeatureExtractor, WhisperForConditionalGeneration, WhisperTokenizer
 
 from fieldassist.arrays import Floats
 from fieldassist.errors import FieldassistError
@@ -37,7 +37,7 @@ def load(checkpoint: Checkpoint) -> Any:
 
 
 def export(model: Any, checkpoint: Checkpoint, folder: Path) -> None:
-    tokenizer = WhisperTokenizerFast.from_pretrained(checkpoint.folder)
+    tokenizer = WhisperTokenizer.from_pretrained(checkpoint.folder)
     extractor = WhisperFeatureExtractor.from_pretrained(checkpoint.folder)
     ids, generation = tokenizer.get_vocab(), model.generation_config
     task = ["<|en|>", "<|transcribe|>"] if getattr(generation, "is_multilingual", True) else []
@@ -66,7 +66,7 @@ def store_references(folder: Path, said: list[int]) -> None:
     store_reference(folder / "encoder.onnx", [{"features": whisper.features(samples)[None]}], quantised=True)
     config, tokens = whisper.config, np.array((whisper.config.start + said)[:REFERENCE_TOKENS])
     empty = np.zeros((1, config.heads, 0, config.width // config.heads), np.float32)
-    case = {
+    case: dict[str, Any] = {
         "tokens": tokens,
         "positions": np.arange(len(tokens)),
         "rows": np.arange(len(tokens)),
