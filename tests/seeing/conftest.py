@@ -6,7 +6,7 @@ from tokenizers import ByteLevelBPETokenizer
 from transformers import (
     Idefics3Config,
     Idefics3ForConditionalGeneration,
-    Idefics3ImageProcessor,
+    Idefics3ImageProcessorPil,
     Idefics3Processor,
     PreTrainedTokenizerFast,
 )
@@ -34,7 +34,7 @@ def tiny_checkpoint(tmp_path_factory):
     texts = [" ".join(sorted(describing_words())), *samples.QUESTIONS * 3]
     trained.train_from_iterator(texts, vocab_size=600, special_tokens=control, show_progress=False)
     tokenizer = PreTrainedTokenizerFast(tokenizer_object=trained._tokenizer)
-    cutter = Idefics3ImageProcessor(max_image_size={"longest_edge": SIDE})
+    cutter = Idefics3ImageProcessorPil(max_image_size={"longest_edge": SIDE})
     Idefics3Processor(cutter, tokenizer, image_seq_len=16, chat_template=TEMPLATE).save_pretrained(folder)
     shape = {"hidden_size": 64, "intermediate_size": 96, "num_hidden_layers": 2, "num_attention_heads": 4}
     config = Idefics3Config(

@@ -88,7 +88,14 @@ def test_the_default_adapter_is_small_and_has_the_default_settings():
 _TOKENS = st.lists(st.integers(0, 3), min_size=1, max_size=5)
 torch.manual_seed(0)
 _MODEL = LlamaForCausalLM(
-    LlamaConfig(8, 16, 16, num_hidden_layers=2, num_attention_heads=2, initializer_range=0.5)
+    LlamaConfig(
+        vocab_size=8,
+        hidden_size=16,
+        intermediate_size=16,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        initializer_range=0.5,
+    )
 ).eval()
 
 
@@ -124,8 +131,14 @@ def test_from_a_snapshot_to_a_pack(tuning, home, assistant, tmp_path, monkeypatc
     base, adapter, data = tmp_path / "tiny", tmp_path / "farm", tmp_path / "triples"
     tokenizer = AutoTokenizer.from_pretrained(fetch(CPU_DECODER).folder)
     tokenizer.save_pretrained(base)
-    sizes = {"num_hidden_layers": 2, "num_attention_heads": 2, "initializer_range": 0.2}
-    LlamaForCausalLM(LlamaConfig(len(tokenizer), 32, 32, **sizes)).save_pretrained(base)
+    sizes = {
+        "hidden_size": 32,
+        "intermediate_size": 32,
+        "num_hidden_layers": 2,
+        "num_attention_heads": 2,
+        "initializer_range": 0.2,
+    }
+    LlamaForCausalLM(LlamaConfig(vocab_size=len(tokenizer), **sizes)).save_pretrained(base)
     tuning("triples", "--out", data, "--decoder", base, "--count", 8, "--questions", 5, "--hold-out", "okra")
     assert [case.crop for case in read_cases(data / "held_out.jsonl")] == ["okra"] * 5
     with pytest.raises(SystemExit, match="already holds triples"):

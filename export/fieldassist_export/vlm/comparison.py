@@ -48,8 +48,8 @@ def compare(model: Any, processor: Any, folder: Path, files: Sequence[Path]) -> 
         size = {"longest_edge": exported.vision.grid(images) * exported.vision.side}
         pixels = processor.image_processor(originals, size=size, return_tensors="pt").pixel_values
         pixel_errors.append(float((pixels[0] - pixel_values(exported.vision.tiled(images).pixels)).abs().max()))
-        photo, rows = exported.encode(images), model.get_image_features(pixels).pooler_output
-        cosines.append(torch.cosine_similarity(rows.flatten(0, 1), torch.from_numpy(exported.rows)))
+        photo, seen = exported.encode(images), model.get_image_features(pixels)
+        cosines.append(torch.cosine_similarity(torch.cat(seen.pooler_output), torch.from_numpy(exported.rows)))
         context.rewind(0)
         for index, question in enumerate(samples.QUESTIONS):
             turns = samples.TURNS[: index % 2]
@@ -61,7 +61,8 @@ def compare(model: Any, processor: Any, folder: Path, files: Sequence[Path]) -> 
             steps = decoding.decode(context, prompt, REPLY_TOKENS, _words_only(image_token))
             written, logits = zip(*((step.token, step.logits.copy()) for step in steps), strict=True)
             read = torch.tensor([[*tokens, *written[:-1]]])
-            theirs.append(model(read, image_hidden_states=rows, logits_to_keep=len(written), use_cache=False).logits[0])
+            output = model(read, mm_encoder_outputs={"image": seen}, logits_to_keep=len(written), use_cache=False)
+            theirs.append(output.logits[0])
             ours.append(torch.from_numpy(np.stack(logits)))
     reference, found = torch.cat(theirs), torch.cat(ours)
     log_p, log_q = reference.log_softmax(dim=-1), found.log_softmax(dim=-1)

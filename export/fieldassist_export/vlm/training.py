@@ -13,6 +13,7 @@ import safetensors.torch
 import torch
 from peft import LoraConfig
 from tqdm import tqdm
+from transformers.modeling_outputs import BaseModelOutputWithPooling
 
 from fieldassist.errors import FieldassistError
 from fieldassist.files import sha256_of, write_atomically
@@ -60,8 +61,8 @@ def train(data: Path, source: str, folder: Path, settings: loop.Settings, shape:
 
     def collate(chosen: list[Example]) -> loop.Batch:
         batch = sequences.in_rows([example.answers for example in chosen])
-        rows = tower.rows([example.photos for example in chosen])
-        return loop.Batch({**batch.inputs, "image_hidden_states": rows}, batch.labels)
+        seen = BaseModelOutputWithPooling(pooler_output=tower.rows([example.photos for example in chosen]))
+        return loop.Batch({**batch.inputs, "mm_encoder_outputs": {"image": seen}}, batch.labels)
 
     name = str(Path(source).resolve()) if Path(source).is_dir() else source
     record = loop.train(model, _lora(name, tower, shape), examples, collate, settings, folder, content)
