@@ -4,5 +4,5 @@ import sys
 
 from environment import ROOT, install, run
 
-programs = install(ROOT / ".venv-dev", "--quiet", "-r", "scripts/requirements.txt", "--editable", ".")
+programs = install(ROOT / ".venv-dev", "--quiet", "--no-compile", "-r", "scripts/requirements.txt", "--editable", ".")
 run(programs / "python", "-m", "pytest", *sys.argv[1:])

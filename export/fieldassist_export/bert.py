@@ -7,6 +7,7 @@ from typing import Any
 
 import onnx
 import torch
+from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 from transformers import AutoModel, AutoTokenizer
 
 from fieldassist.files import write_document
@@ -67,6 +68,7 @@ def export_graph(model: Any, checkpoint: Checkpoint, folder: Path) -> None:
         verbose=False,
     )
     assert program
+    ClearMetadataAndDocStringPass()(program.model)  # it holds stack traces, with this machine's paths
     # Weights in a side file are mapped at each start, not parsed and copied.
     onnx.save(program.model_proto, folder / "model.onnx", save_as_external_data=True, location="model.data")
     (folder / "model.data").chmod((folder / "model.onnx").stat().st_mode)  # onnx makes it private
