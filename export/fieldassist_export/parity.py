@@ -1,5 +1,7 @@
 """The parity gate: an exported model, run by the laptop's own code, against full-precision PyTorch."""
 
+import itertools
+import operator
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 from tqdm import tqdm
-from transformers import AutoTokenizer
+from transformers import AutoTokenizer, DynamicCache
 
 from fieldassist.arrays import Floats
 from fieldassist.files import write_atomically
@@ -51,12 +53,27 @@ def measure_encoder(model: Any, checkpoint: Checkpoint, folder: Path, texts: Seq
     return {"texts": len(texts), "min_cosine": float(np.min(cosines))}
 
 
-def _compare(model: Any, tally: Tally, prompt: list[int], steps: Sequence[Floats]) -> Continuation:
+class _Original:
+    """PyTorch's model. It keeps what it has read, since most of a prompt is the same as the last."""
+
+    def __init__(self, model: Any) -> None:
+        self._model, self._cache = model, DynamicCache()
+        self._read: list[int] = []
+
+    def logits(self, tokens: list[int], last: int) -> Floats:
+        shared = sum(itertools.takewhile(bool, map(operator.eq, self._read, tokens[:-last])))
+        if stale := len(self._read) - shared:
+            self._cache.crop(-stale)
+        self._read = tokens
+        output = self._model(torch.tensor([tokens[shared:]]), cache=self._cache, use_cache=True, logits_to_keep=last)
+        return np.asarray(output.logits[0].numpy())
+
+
+def _compare(model: _Original, tally: Tally, prompt: list[int], steps: Sequence[Floats]) -> Continuation:
     """PyTorch reads the tokens that the export wrote, so every step compares the same context."""
     logits = np.stack(steps)
     written = logits.argmax(axis=-1)
-    read = torch.tensor([prompt + written[:-1].tolist()])
-    reference = model(read, logits_to_keep=len(logits), use_cache=False).logits[0].numpy()
+    reference = model.logits(prompt + written[:-1].tolist(), len(logits))
     tally.add(reference, logits, int((reference.argmax(axis=-1) == written).sum()))
     return Continuation.of(prompt, written.tolist(), reference)
 
@@ -64,7 +81,7 @@ def _compare(model: Any, tally: Tally, prompt: list[int], steps: Sequence[Floats
 @torch.no_grad()
 def measure_decoder(model: Any, folder: Path, samples: Sequence[Sample]) -> Report:
     """Leaves what PyTorch gave in the folder, as its reference."""
-    context = Context(Decoder(folder), with_logits=True)
+    context, original = Context(Decoder(folder), with_logits=True), _Original(model)
     chat = context.decoder.chat
     drafted, packed, stored = Tally(), Tally(), DecoderReference(drafted=[], packed=[])
     with tqdm(desc="Parity, drafted answers", total=ANSWER_TOKENS, unit=" tokens") as bar:
@@ -72,13 +89,13 @@ def measure_decoder(model: Any, folder: Path, samples: Sequence[Sample]) -> Repo
             prompt = prompts.writer_prompt(chat, sample.question, sample.facts)
             evidence = prompts.evidence_tokens(chat, sample.facts)
             steps = decoding.decode(context, prompt, prompts.token_limit(evidence), decoding.unweighted, evidence)
-            stored.drafted.append(_compare(model, drafted, prompt, [step.logits.copy() for step in steps]))
+            stored.drafted.append(_compare(original, drafted, prompt, [step.logits.copy() for step in steps]))
             bar.update(min(drafted.tokens, ANSWER_TOKENS) - bar.n)
             if drafted.tokens >= ANSWER_TOKENS:
                 break
     correlations = []
     for sample in tqdm(samples[:PROBED_QUESTIONS], desc="Parity, packed paths", unit=" questions"):
-        paths, entropies = _compare_probe(model, packed, context, sample)
+        paths, entropies = _compare_probe(original, packed, context, sample)
         stored.packed.append(paths)
         # Among one question's paths, which is the order that the filter uses.
         correlations.append(rank_correlation([path.entropy for path in paths], entropies))
@@ -87,7 +104,7 @@ def measure_decoder(model: Any, folder: Path, samples: Sequence[Sample]) -> Repo
 
 
 def _compare_probe(
-    model: Any, tally: Tally, context: Context, sample: Sample
+    model: _Original, tally: Tally, context: Context, sample: Sample
 ) -> tuple[list[Continuation], list[float]]:
     chat = context.decoder.chat
     prefix = prompts.probe_prefix(chat, sample.question)
